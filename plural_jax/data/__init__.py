@@ -1,0 +1,1 @@
+"""Image files, masks and the input pipeline. Nothing here imports JAX."""

@@ -1,0 +1,1 @@
+"""Convolutions, normalisation and resizing: the only home of speed rewrites."""

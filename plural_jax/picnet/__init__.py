@@ -1,0 +1,1 @@
+"""PICNet (Zheng, Cham and Cai, 2019), as pure functions."""

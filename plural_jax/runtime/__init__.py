@@ -1,0 +1,1 @@
+"""Devices, checkpoints and metric writers."""

@@ -1,0 +1,19 @@
+import os
+import pathlib
+
+import pytest
+
+# Set before JAX is imported, and inherited by the processes that tests start.
+os.environ["JAX_PLATFORMS"] = os.environ.get("JAX_PLATFORMS", "cpu")
+os.environ["JAX_NUM_CPU_DEVICES"] = "2"
+os.environ["JAX_NUMPY_RANK_PROMOTION"] = "raise"
+os.environ["JAX_DEFAULT_MATMUL_PRECISION"] = "highest"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real data and PyTorch peers beside the checkout."""
+    path = pathlib.Path(__file__).parents[2] / "shared"
+    if not (path / "data").is_dir():
+        pytest.skip("needs the real data in ../shared")
+    return path
