@@ -1,0 +1,1 @@
+"""Defaults and checks. A file in configs/ only overrides."""
