@@ -1,12 +1,12 @@
 """Batches, through grain. The stream depends on the seed alone, so it needs no saved state."""
 
+import contextlib
 import dataclasses
 import logging
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import Any, Protocol
 
-import grain
 import numpy as np
 
 from plural_jax.errors import InputError
@@ -57,11 +57,10 @@ def training_batches(
     process: int = 0,
     processes: int = 1,
     workers: int = 0,
-) -> grain.DatasetIterator[Example]:
-    """Returns one process's share of each global batch, from example `start` of the stream on.
+) -> Generator[Example, None, None]:
+    """Yields one process's share of each global batch, from example `start` of the stream on."""
+    import grain  # It imports JAX, which the rest of this package does without.
 
-    The caller closes the iterator.
-    """
     order = grain.MapDataset.range(len(examples)).seed(seed).shuffle().repeat()
     stream = order.random_map(_SkippingLoader(examples))[start + process :: processes]
     places = np.arange(process, batch_size, processes, dtype=np.int32)
@@ -70,7 +69,8 @@ def training_batches(
     ahead = batches.to_iter_dataset(grain.ReadOptions(threads, prefetch_buffer_size=threads))
     if workers:
         ahead = ahead.mp_prefetch(grain.MultiprocessingOptions(workers, per_worker_buffer_size=2))
-    return iter(ahead)
+    with contextlib.closing(iter(ahead)) as iterator:
+        yield from iterator
 
 
 def validation_batches(
