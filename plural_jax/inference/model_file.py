@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -12,6 +11,7 @@ import safetensors.numpy
 from etils import epath
 
 from plural_jax.errors import InputError, require_one_of
+from plural_jax.inference.files import write_file
 
 FORMAT = "plural-jax"
 FORMAT_VERSION = 1
@@ -48,16 +48,7 @@ def write_model_file(path: epath.PathLike, model: ModelFile, dtype: Any = "float
         "architecture": json.dumps(model.architecture, sort_keys=True),
         "size": json.dumps([int(side) for side in model.size]),
     }
-    path = epath.Path(path)
-    if path.is_dir():
-        raise InputError(f"{path} is a folder: name the model file to write")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        partial.write_bytes(safetensors.numpy.save(tensors, metadata))
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    write_file(path, safetensors.numpy.save(tensors, metadata))
 
 
 def read_model_file(path: epath.PathLike) -> ModelFile:
