@@ -1,9 +1,11 @@
 """Completes photos of any size with a PICNet model."""
 
+import copy
 import math
 import numbers
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -23,11 +25,18 @@ from plural_jax.inference.sampler import Sampler
 from plural_jax.picnet.architecture import Architecture
 
 Noise = Float[np.ndarray, "n *latent"]
-# Takes a crop's number and a count, and returns that crop's next draws.
-NoiseSource = Callable[[int, int], Noise]
+# Takes a crop's number and the places of its next draws, and returns their noise.
+NoiseSource = Callable[[int, range], Noise]
 
 # Samples drawn at a time; only the best so far are held.
 _BATCH = 240
+
+
+class _Sample(NamedTuple):
+    score: float
+    drawn: int
+    noise: Float[np.ndarray, "*latent"]
+    image: Rgb
 
 
 class Completer:
@@ -89,9 +98,9 @@ class Completer:
         # Seeded by the choice too, or the draws would be those that `complete` has already made.
         fresh = self._fresh_noise(task, task.temperature or 1.0, [seed, _checksum(chosen)])
 
-        def nearby(crop: int, count: int) -> Noise:
+        def nearby(crop: int, places: range) -> Noise:
             # The squares of the two factors sum to 1, so the mixture is still a draw of the prior.
-            return math.sqrt(1 - variety**2) * chosen[None, crop] + variety * fresh(crop, count)
+            return math.sqrt(1 - variety**2) * chosen[None, crop] + variety * fresh(crop, places)
 
         return self._draw(task, nearby, samples, keep)
 
@@ -110,7 +119,7 @@ class Completer:
                 for angle in angles
             ]
         )
-        frames = self._draw(completions.task, lambda crop, _: path[:, crop], len(path), keep=None)
+        frames = self._draw(completions.task, lambda crop, at: path[at, crop], len(path), keep=None)
         return pictures.Walk(frames, completions.task.inputs)
 
     def attention(
@@ -138,42 +147,35 @@ class Completer:
     def _fresh_noise(self, task: Task, scale: float, entropy: list[int]) -> NoiseSource:
         shape = self.sampler.noise_shape(*self.size)
         streams = np.random.default_rng(entropy).spawn(len(task.crops))
-        return lambda crop, count: (
-            float(scale) * streams[crop].standard_normal((count, *shape), np.float32)
+        return lambda crop, places: (
+            float(scale) * streams[crop].standard_normal((len(places), *shape), np.float32)
         )
 
     def _draw(self, task: Task, source: NoiseSource, samples: int, keep: int | None) -> Completions:
         """Ranks each crop alone and joins best with best; with no `keep`, ranks nothing."""
-        scores, noises, fills = [], [], []
+        ranked, fills = [], []
         for number, crop in enumerate(task.crops):
             window, hole = window_rgb(task.canvas, crop), task.canvas.hole[crop.window]
-            given = network_input(window, hole, self.size)
-            if keep is None:
-                noise = source(number, samples)
-                images, score = self.sampler.draw(*given, noise)
-            else:
-                batches = (source(number, min(_BATCH, left)) for left in range(samples, 0, -_BATCH))
-                images, score, noise = self._best(given, batches, keep)
+            image, small_hole = network_input(window, hole, self.size)
+            best: list[_Sample] = []
+            for start in range(0, samples, _BATCH):
+                # Copies, so that a survivor does not keep its whole batch alive.
+                best = copy.deepcopy(best)
+                noise = source(number, range(start, min(start + _BATCH, samples)))
+                outputs, scores = self.sampler.draw(image, small_hole, noise)
+                best += map(_Sample, scores, range(start, samples), noise, outputs)
+                if keep:
+                    best = sorted(best, key=lambda sample: -sample.score)[:keep]
+            *columns, images = zip(*best, strict=True)
             # Seeded by its latent, a sample's texture does not depend on which others are kept.
-            seeds = [_checksum(one) for one in noise]
-            fills.append(finish_fills(task, crop, window, given[1], images, seeds))
-            scores.append(score)
-            noises.append(noise)
+            seeds = [_checksum(sample.noise) for sample in best]
+            fills.append(finish_fills(task, crop, window, small_hole, images, seeds))
+            ranked.append(columns)
+        scores, drawn, noise = (np.stack(column, axis=1) for column in zip(*ranked, strict=True))
         areas = [len(fill[0]) for fill in fills]
-        score = np.average(scores, axis=0, weights=areas).astype(np.float32)
-        return Completions(task, score, np.stack(noises, axis=1), fills)
-
-    def _best(
-        self, given: tuple[Rgb, np.ndarray], batches: Iterable[Noise], keep: int
-    ) -> tuple[list[Rgb], np.ndarray, Noise]:
-        best: list[tuple[Rgb, float, Noise]] = []
-        for noise in batches:
-            # Copies, so that a survivor does not keep its whole batch alive.
-            best = [(image.copy(), score, latent.copy()) for image, score, latent in best]
-            best += zip(*self.sampler.draw(*given, noise), noise, strict=True)
-            best = sorted(best, key=lambda sample: -sample[1])[:keep]
-        images, scores, noises = zip(*best, strict=True)
-        return list(images), np.array(scores), np.stack(noises)
+        return Completions(
+            task, np.average(scores, axis=1, weights=areas), drawn[:, 0], noise, fills
+        )
 
     def __repr__(self) -> str:
         return f"<PICNet model of {self.size[1]}×{self.size[0]}>"

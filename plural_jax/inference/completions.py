@@ -8,7 +8,7 @@ from typing import overload
 
 import numpy as np
 from etils import epath
-from jaxtyping import Float, Shaped, UInt8
+from jaxtyping import Float, Int, Shaped, UInt8
 
 from plural_jax.data import photos
 from plural_jax.inference import pictures
@@ -45,6 +45,8 @@ class Completions(Sequence[photos.Pixels]):
 
     task: Task
     scores: Float[np.ndarray, "n"]
+    # Each one's place in the order drawn; with several crops, that of the first crop's fill.
+    drawn: Int[np.ndarray, "n"]
     noise: Float[np.ndarray, "n crops *latent"]
     # For each crop, for each completion.
     fills: list[list[Shaped[np.ndarray, "pixels colours"]]]
