@@ -1,1 +1,1 @@
-"""The browser editor."""
+"""The browser editor. It keeps each edit in its tab, and asks the public API for pictures."""
