@@ -50,10 +50,8 @@ def stem_convs(
     row_in_cell, column_in_cell = np.divmod(np.arange(4).repeat(len(bias)), 2)
     rows = 2 * np.arange(hidden.shape[1]).reshape(1, -1, 1, 1) + row_in_cell - 1
     columns = 2 * np.arange(hidden.shape[2]).reshape(1, 1, -1, 1) + column_in_cell - 1
-    inside = jnp.logical_and(
-        (rows >= 0) & (rows < x.shape[1]), (columns >= 0) & (columns < x.shape[2])
-    )
-    hidden = jnp.where(inside, hidden, 0)
+    for places, length in ((rows, x.shape[1]), (columns, x.shape[2])):
+        hidden *= ((places >= 0) & (places < length)).astype(hidden.dtype)
     return conv(hidden, packing.kernel_for_packed(packing.pooled_kernel(second)))
 
 
@@ -61,21 +59,17 @@ def reflected_conv(
     x: Float[Array, "b h w i"], kernel: Float[Array, "3 3 i o"]
 ) -> Float[Array, "b h w o"]:
     """A reflection-padded convolution to very few channels: one product, then nine shifted adds."""
-    _, h, w, _ = x.shape
-    taps = jnp.einsum("bhwi,yxio->yxobhw", x, kernel.astype(x.dtype))
-    return jnp.moveaxis(_add_shifted(taps), 0, -1)
+    taps = x @ jnp.moveaxis(kernel, 2, 0).reshape(x.shape[-1], -1).astype(x.dtype)
+    return _add_shifted(_add_shifted(taps, axis=1), axis=2)
 
 
-def _add_shifted(taps: Float[Array, "3 3 o b h w"]) -> Float[Array, "o b h w"]:
-    def along(planes: Array, axis: int) -> Array:
-        def part(plane: Array, start: int, stop: int | None) -> Array:
-            return jax.lax.slice_in_dim(plane, start, stop, axis=axis % plane.ndim)
-
-        before = jnp.concatenate([part(planes[0], 1, 2), part(planes[0], 0, -1)], axis)
-        after = jnp.concatenate([part(planes[2], 1, None), part(planes[2], -2, -1)], axis)
-        return before + planes[1] + after
-
-    return along(along(taps, -2), -1)
+def _add_shifted(taps: Float[Array, "b h w 3*c"], axis: int) -> Float[Array, "b h w c"]:
+    """Sums each place's own middle tap, the first of the place before and the last of the next."""
+    first, middle, last = jnp.split(taps, 3, -1)
+    part = functools.partial(jax.lax.slice_in_dim, axis=axis)
+    before = jnp.concatenate([part(first, 1, 2), part(first, 0, -1)], axis)
+    after = jnp.concatenate([part(last, 1, None), part(last, -2, -1)], axis)
+    return before + middle + after
 
 
 def add_bias(x: Float[Array, "b h w c"], bias: Float[Array, "c"]) -> Float[Array, "b h w c"]:

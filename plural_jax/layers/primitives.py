@@ -17,7 +17,7 @@ def correlate(
         return _xla_conv(x, kernel, stride, [(padding, padding)] * 2)
 
     def padded_then_cropped(x: Array, kernel: Array) -> Array:
-        return _xla_conv(x, kernel, 1, [(1, 1)] * 2)[:, 1:-1, 1:-1]
+        return _xla_conv(x, kernel, 1, [(0, 1)] * 2)[:, :-1, :-1]
 
     if padding or stride > 1:
         return plain(x, kernel)

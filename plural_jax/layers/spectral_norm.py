@@ -32,31 +32,47 @@ def normalise(params: Params, vectors: Params, iterations: int = 1) -> tuple[Par
     alike = collections.defaultdict(list)
     for path in us:
         alike[leaves[path].shape, ROW_AXIS[path[-1]]].append(path)
-    for (shape, axis), paths in alike.items():
-        kernels = jnp.stack([leaves[path] for path in paths])
-        matrices = jnp.moveaxis(kernels, axis + 1, -1).reshape(len(paths), -1, shape[axis])
-        sigmas, advanced = _largest(matrices, jnp.stack([us[path] for path in paths]), iterations)
-        for path, sigma, u in zip(paths, sigmas, advanced, strict=True):
-            leaves[path], us[path] = leaves[path] / sigma, u
+    for paths in alike.values():
+        matrices = [_matrix(leaves[path], ROW_AXIS[path[-1]]) for path in paths]
+        stacked = jax.lax.stop_gradient((jnp.stack(matrices), jnp.stack([us[p] for p in paths])))
+        found = _power_iteration(*stacked, iterations)
+        for path, matrix, sigma, u, v in zip(paths, matrices, *found, strict=True):
+            leaves[path], us[path] = leaves[path] / _singular_value(matrix, sigma, u, v), u
     return traverse_util.unflatten_dict(leaves), traverse_util.unflatten_dict(us)
 
 
-def _largest(
+def _matrix(kernel: Float[Array, "k k i o"], row_axis: int) -> Float[Array, "columns rows"]:
+    return jnp.moveaxis(kernel, row_axis, -1).reshape(-1, kernel.shape[row_axis])
+
+
+def _power_iteration(
     matrices: Float[Array, "n columns rows"], u: Float[Array, "n rows"], iterations: int
-) -> tuple[Float[Array, "n"], Float[Array, "n rows"]]:
-    fixed = jax.lax.stop_gradient(matrices)
-
-    def right(u: Array) -> Array:
-        return _unit((fixed * u[:, None]).sum(2))
-
-    def left(matrices: Array, v: Array) -> Array:
-        return (matrices * v[:, :, None]).sum(1)
+) -> tuple[Float[Array, "n"], Float[Array, "n rows"], Float[Array, "n columns"]]:
+    def advance(u: Array) -> tuple[Array, Array, Array]:
+        v = _unit(jnp.einsum("ncr,nr->nc", matrices, u, precision="highest"))
+        scaled = jnp.einsum("nc,ncr->nr", v, matrices, precision="highest")
+        return jnp.linalg.norm(scaled, axis=1), _unit(scaled), v
 
     if iterations > 1:
-        u = jax.lax.fori_loop(1, iterations, lambda _, u: _unit(left(fixed, right(u))), u)
-    scaled = left(matrices, right(u))
-    u = jax.lax.stop_gradient(_unit(scaled))
-    return (u * scaled).sum(1), u
+        u = jax.lax.fori_loop(1, iterations, lambda _, u: advance(u)[1], u)
+    return advance(u)
+
+
+@jax.custom_jvp
+def _singular_value(
+    matrix: Float[Array, "columns rows"],
+    sigma: Float[Array, ""],
+    u: Float[Array, "rows"],
+    v: Float[Array, "columns"],
+) -> Float[Array, ""]:
+    """Gives σ the gradient u vᵀ, so that no gradient goes back through the stack."""
+    return sigma
+
+
+@_singular_value.defjvp
+def _singular_value_jvp(primals: tuple, tangents: tuple) -> tuple[Array, Array]:
+    _, sigma, u, v = primals
+    return sigma, (tangents[0] * v[:, None] * u[None]).sum()
 
 
 def _unit(vectors: Float[Array, "n d"]) -> Float[Array, "n d"]:
