@@ -34,8 +34,8 @@ class Source(Protocol):
     def __getitem__(self, index: int, /) -> str | bytes: ...
 
 
-def open_source(spec: str, field: str, split: str = "train") -> Source:
-    """Opens the value of the config's `field`. Only tensorflow-datasets has a `split`."""
+def open_source(spec: str, field: str, split: str = "train", feature: str = "") -> Source:
+    """Opens the value of the config's `field`. Only tensorflow-datasets has a `split` and a `feature`."""
     if not spec:
         raise InputError(
             f"{field} is not set: pass --config.{field}= a folder of images, a text file of paths "
@@ -48,7 +48,7 @@ def open_source(spec: str, field: str, split: str = "train") -> Source:
     if has_splits(spec):
         from plural_jax.data.tfds_source import open_prepared  # TFDS is slow to import.
 
-        return open_prepared(path if path.exists() else spec, field, split)
+        return open_prepared(path if path.exists() else spec, field, split, feature)
     if not path.exists():
         raise InputError(f"{field}: there is no folder or file {spec}")
     files = list(map(os.fspath, photos.find_images(path))) if path.is_dir() else _listed(path)
@@ -75,10 +75,11 @@ def _listed(file: epath.Path) -> list[str]:
     paths, others = [], []
     for line in raw.decode(json.detect_encoding(raw), "replace").replace("\\", "/").splitlines():
         line = line.strip()
+        if line.startswith("#") or not line.strip("\"',;"):
+            continue
         if match := _LISTED_PATH.match(line):
-            if not line.startswith("# "):
-                paths.append(match[1])
-        elif line.strip("\"',;") and not line.startswith("#"):
+            paths.append(match[1])
+        else:
             others.append(line)
     if paths and others:
         _log.warning("%s: %d lines name no image, such as %r", file, len(others), others[0][:80])

@@ -23,7 +23,7 @@ class _EncodedImages:
         return bytes(self.records[index][self.feature])
 
 
-def open_prepared(name: str | epath.Path, field: str, split: str) -> _EncodedImages:
+def open_prepared(name: str | epath.Path, field: str, split: str, feature: str) -> _EncodedImages:
     """Opens a split of a set, given its name or its version's folder."""
     try:
         # Unlike tfds.builder, these two never look a set up in the public bucket.
@@ -46,7 +46,9 @@ def open_prepared(name: str | epath.Path, field: str, split: str) -> _EncodedIma
     images = [key for key, kind in info.features.items() if isinstance(kind, tfds.features.Image)]
     if not images:
         raise InputError(f"{field}: {name} holds no images")
-    feature = "image" if "image" in images else images[0]
+    feature = feature or ("image" if "image" in images else images[0])
+    if feature not in images:
+        raise InputError(f"{field}: {name} has no image {feature!r}, only {', '.join(images)}")
     try:
         known = info.splits[split].num_examples > 0
     except (KeyError, ValueError, AssertionError):

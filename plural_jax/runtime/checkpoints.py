@@ -16,6 +16,7 @@ from orbax.checkpoint.checkpoint_managers import LatestN
 
 from plural_jax.errors import InputError
 from plural_jax.method import Params, State
+from plural_jax.runtime.workdir import absolute
 
 FORMAT_VERSION = 1
 FOLDER = "checkpoints"
@@ -81,7 +82,7 @@ def read_model(workdir: epath.PathLike) -> tuple[dict[str, Any], Params, int]:
 
     It writes nothing, so the run may be live.
     """
-    path = epath.Path(workdir).expanduser().resolve()
+    path = absolute(workdir)
     if not (path / "run").is_dir():
         folder = path if path.name == FOLDER else path / FOLDER
         steps = ocp.utils.checkpoint_steps(folder) if folder.is_dir() else []

@@ -21,6 +21,12 @@ def is_remote(path: epath.Path) -> bool:
     return "://" in os.fspath(path)
 
 
+def absolute(name: epath.PathLike) -> epath.Path:
+    """Returns a path as Orbax wants it. Resolving would turn a URL into a local path."""
+    path = epath.Path(name)
+    return path if is_remote(path) else path.expanduser().resolve()
+
+
 def write_whole(path: epath.Path, content: bytes) -> None:
     """Replaces a file, so that a reader or a kill finds either the old or the new."""
     if is_remote(path):

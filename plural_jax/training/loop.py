@@ -23,7 +23,7 @@ from plural_jax.method import Method, State
 from plural_jax.runtime import compilation, devices, hosts
 from plural_jax.runtime.checkpoints import Checkpoints, named_leaves
 from plural_jax.runtime.signals import stop_requests
-from plural_jax.runtime.workdir import hold, write_whole
+from plural_jax.runtime.workdir import absolute, hold, write_whole
 from plural_jax.training import start
 from plural_jax.training.averages import Averages
 from plural_jax.training.console import messages
@@ -68,7 +68,7 @@ def train(
 ) -> Outcome:
     """The same, for a method and examples of your own."""
     compilation.enable_cache()
-    workdir = epath.Path(workdir).expanduser().resolve()
+    workdir = absolute(workdir)
     with messages(), contextlib.ExitStack() as stack:
         with hosts.failing_together():
             _check_examples(examples, "data.train")
@@ -207,7 +207,7 @@ def _describe(
     _log.info(
         "Training %s (%s parameters) on %s images from %s, on %d %s device%s, in %s",
         config.method,
-        f"{parameter_overview.count_parameters(weights):,}",
+        f"{parameter_overview.count_parameters(weights):,.0f}",
         f"{examples:,}",
         config.data.train,
         count,

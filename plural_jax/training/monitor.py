@@ -37,7 +37,8 @@ class Monitor:
             unit="step",
             smoothing=0.05,
             dynamic_ncols=True,
-            mininterval=0.2 if sys.stderr.isatty() or "ipykernel" in sys.modules else 30,
+            # A log file gets the rate and the time left in its rows instead.
+            disable=not (sys.stderr.isatty() or "ipykernel" in sys.modules),
         )
 
     def log(self, step: int, losses: Mapping[str, float]) -> None:
@@ -45,7 +46,11 @@ class Monitor:
         self._timed_from = step, now
         rate = (step - first) * self._config.batch_size / (now - then)
         self.writers.losses(step, losses, rate)
-        _log.info("step %d: %s%s", step, _brief(losses), f"  ({rate:.1f} images/s)" if rate else "")
+        pace = ""
+        if rate:
+            left = (self._config.num_steps - step) * self._config.batch_size / rate
+            pace = f"  [{rate:.1f} images/s, {tqdm.format_interval(left)} left]"
+        _log.info("step %d/%d: %s%s", step, self._config.num_steps, _brief(losses), pace)
 
     def validate(self, step: int, replicated: State) -> None:
         figures, preview = self._validation(replicated)

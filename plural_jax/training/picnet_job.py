@@ -14,7 +14,7 @@ from plural_jax.picnet.architecture import Architecture
 from plural_jax.picnet.loss_weights import LossWeights
 from plural_jax.picnet.method import PicNet
 from plural_jax.runtime.devices import compute_dtype
-from plural_jax.training.validation import is_held_out
+from plural_jax.training.validation import source_for
 
 # Five photos go much further as crops of many sizes.
 _SAMPLES_MIN_SCALE = 0.25
@@ -38,11 +38,7 @@ def build_method(config: ConfigDict) -> Method:
 
 def build_examples(config: ConfigDict, training: bool) -> Examples:
     data = config.data
-    if training or not is_held_out(data):
-        field, spec, split = "data.train", data.train, data.train_split
-    else:
-        field, spec = "data.validation", data.validation or data.train
-        split = data.validation_split or "validation"
+    spec, field, split = source_for(data, training)
     usual_scale = _SAMPLES_MIN_SCALE if spec == sources.SAMPLES else 1
     view = Augmentation(
         data.height,

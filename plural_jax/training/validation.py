@@ -24,6 +24,13 @@ def is_held_out(data: ConfigDict) -> bool:
     )
 
 
+def source_for(data: ConfigDict, training: bool) -> tuple[str, str, str]:
+    """Returns the value, field and split that `open_source` takes."""
+    if training or not is_held_out(data):
+        return data.train, "data.train", data.train_split
+    return data.validation or data.train, "data.validation", data.validation_split or "validation"
+
+
 class Validation:
     def __init__(self, method: Method, examples: Examples, config: ConfigDict) -> None:
         def validate(state: State, batch: Batch) -> tuple:
