@@ -6,32 +6,33 @@ from jaxtyping import Float
 
 from plural_jax.data.mask_files import Hole
 
-Channels = Float[np.ndarray, "h w c"]
+Plane = Float[np.ndarray, "h w"]
 
 
-def remove_seam(image: Channels, hole: Hole) -> Channels:
-    """Adds to the hole a smooth membrane that cancels the step across its edge."""
-    inside = hole.astype(np.float32)
+def remove_seam(image: Float[np.ndarray, "h w 3"], hole: Hole) -> None:
+    """Adds to the hole, in place, a smooth membrane that cancels the step across its edge."""
+    x, y, width, height = cv2.boundingRect(hole.astype(np.uint8))
+    box = slice(max(y - 1, 0), y + height + 1), slice(max(x - 1, 0), x + width + 1)
+    inside = hole[box].astype(np.float32)
     share = cv2.blur(inside, (3, 3))
-    edge = hole & (share < 0.95)
-    if not edge.any():
-        return image
-    inner = cv2.blur(image * inside[..., None], (3, 3))
-    outer = cv2.blur(image, (3, 3)) - inner
-    step = np.zeros_like(image)
-    step[edge] = outer[edge] / (1 - share[edge, None]) - inner[edge] / share[edge, None]
-    return image + spread(step, edge.astype(np.float32)) * inside[..., None]
+    edge = hole[box] & (share < 0.95)
+    share, weights = share[edge], edge.astype(np.float32)
+    for plane in np.moveaxis(image[box], 2, 0):
+        inner = cv2.blur(plane * inside, (3, 3))[edge]
+        outer = cv2.blur(plane, (3, 3))[edge] - inner
+        step = np.zeros_like(inside)
+        step[edge] = outer / (1 - share) - inner / share
+        plane += spread(step, weights) * inside
 
 
-def spread(weighted: Channels, weights: Float[np.ndarray, "h w"]) -> Channels:
+def spread(weighted: Plane, weights: Plane) -> Plane:
     """Interpolates smoothly from where `weights` is 1 to where it is 0, by pull and push.
 
     `weighted` holds the values times their weights.
     """
-    if max(weights.shape) == 1:
+    if weights.size == 1:
         return weighted / max(weights.item(), 1e-12)
     coarse_weights = cv2.pyrDown(weights)
     gain = 1 / np.maximum(coarse_weights, 0.5)
-    coarse = np.atleast_3d(cv2.pyrDown(weighted)) * gain[..., None]
-    smooth = cv2.pyrUp(spread(coarse, coarse_weights * gain), dstsize=weights.shape[::-1])
-    return weighted + np.atleast_3d(smooth) * (1 - weights)[..., None]
+    coarse = spread(cv2.pyrDown(weighted) * gain, coarse_weights * gain)
+    return weighted + cv2.pyrUp(coarse, dstsize=weights.shape[::-1]) * (1 - weights)
