@@ -20,7 +20,7 @@ class Attempt(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Case:
-    """Rows that chose the same sample share its array, and its features are computed once."""
+    """One input, its samples, and the image that each row of the table is scored on."""
 
     name: str
     source: Pixels

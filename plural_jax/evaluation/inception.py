@@ -16,6 +16,7 @@ from jaxtyping import Array, Float, UInt8
 from plural_jax.errors import InputError
 from plural_jax.evaluation import weight_files
 from plural_jax.evaluation.convolution import conv_relu
+from plural_jax.evaluation.settings import Settings
 from plural_jax.method import to_float
 
 Map = Float[Array, "_h _w _c"]
@@ -42,7 +43,7 @@ class Inception:
         self._layers = jax.device_put(layers)
 
     @classmethod
-    def load(cls, weights: str = weight_files.INCEPTION) -> Self:
+    def load(cls, weights: str = Settings.inception_weights) -> Self:
         tensors, name = weight_files.read_tensors(weights, ("Conv2d_", "Mixed_", "fc."))
         if not {"fc.bias", "Mixed_7c.branch3x3dbl_3b.conv.weight"} <= set(tensors):
             raise InputError(f"{weights} does not hold Inception v3 under torchvision's names")

@@ -17,6 +17,7 @@ from jaxtyping import Array, Bool, Float, Int, UInt8
 from plural_jax.errors import InputError
 from plural_jax.evaluation import weight_files
 from plural_jax.evaluation.convolution import conv_relu
+from plural_jax.evaluation.settings import Settings
 from plural_jax.method import to_float
 
 Pixels = UInt8[np.ndarray, "h w 3"]
@@ -71,7 +72,7 @@ class Lpips:
         )
 
     @classmethod
-    def load(cls, weights: str = weight_files.VGG, heads: str | None = None) -> Self:
+    def load(cls, weights: str = Settings.lpips_weights, heads: str | None = None) -> Self:
         tensors, name = weight_files.read_tensors(weights, ("features.",))
         for backbone, stages in BACKBONES.items():
             layers = [f"features.{index}" for stage in stages for index in stage.convs]

@@ -16,8 +16,6 @@ from plural_jax.errors import InputError
 
 Tensors = dict[str, np.ndarray]
 
-VGG = "timm/vgg16.tv_in1k"
-INCEPTION = "timm/inception_v3.tv_in1k"
 
 # LPIPS's authors publish its linear heads only as pickles inside their package. A file with a
 # known digest needs no unpickling: these are the byte offset and length of each float32 head.

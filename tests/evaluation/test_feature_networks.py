@@ -9,6 +9,7 @@ from safetensors.numpy import save_file
 from plural_jax import InputError
 from plural_jax.evaluation import lpips, weight_files
 from plural_jax.evaluation.inception import Inception
+from plural_jax.evaluation.settings import Settings
 from tests.evaluation import seeded
 
 
@@ -43,7 +44,7 @@ def test_lpips_matches_the_authors_package(golden, backbone):
 
 
 def test_pretrained_lpips_matches_the_authors_package(golden):
-    skip_unless_downloaded(weight_files.VGG)
+    skip_unless_downloaded(Settings.lpips_weights)
     if not (huggingface_hub.cached_assets_path("plural-jax", "lpips") / "vgg.pth").exists():
         pytest.skip("needs the LPIPS heads, which `plural-jax evaluate --metrics lpips` downloads")
     check_lpips(lpips.Lpips.load(), golden["vgg_pretrained"])
@@ -59,7 +60,7 @@ def test_inception_matches_torchvision_and_pytorch_fid(golden, classes, tmp_path
 
 
 def test_pretrained_inception_matches_timm(golden):
-    skip_unless_downloaded(weight_files.INCEPTION)
+    skip_unless_downloaded(Settings.inception_weights)
     check_inception(Inception.load(), golden["inception_pretrained"])
 
 
