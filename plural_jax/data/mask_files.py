@@ -1,5 +1,6 @@
 """Reads masks as people make them: white on black, a painted layer, or an erased copy."""
 
+import functools
 import os
 
 import cv2
@@ -74,12 +75,15 @@ def _find_hole(source: photos.ImageSource, photo: photos.Pixels | None, name: st
         if source.dtype.kind == "f" and source.max(initial=0) > 1:
             source = source / source.max()
     colours, alpha = photos.split_alpha(photos.read_photo(source, name).pixels)
-    if alpha is not None and (alpha.min() <= alpha.max() / 2):
-        return _from_transparency(colours, alpha)
-    if photo is not None and _is_copy(colours, original := photos.split_alpha(photo)[0]):
-        return _from_paint(colours, original, name)
-    # Plane by plane: NumPy reduces a short last axis very slowly.
-    return _from_brightness(np.maximum.reduce(list(np.moveaxis(colours, 2, 0))), name)
+    original = None if photo is None else photos.split_alpha(photo)[0]
+    if alpha is not None and alpha.min() <= alpha.max() / 2:
+        return _from_transparency(colours, alpha, original)
+    if original is not None and original.shape[:2] == colours.shape[:2]:
+        # Black and white say nothing, since a plain mask may share them with the photo.
+        toned = _midtones(photos.to_unit(_sample(colours)[..., 0]))
+        if toned.mean() > 0.1 and _is_copy(colours, original, toned):
+            return _from_paint(colours, original, name)
+    return _from_brightness(_brightest(colours), name)
 
 
 def _sample(array: np.ndarray) -> np.ndarray:
@@ -106,32 +110,40 @@ def _midtones(unit: np.ndarray) -> np.ndarray:
     return (unit > _NOISE) & (unit < 1 - _NOISE)
 
 
-def _from_transparency(colours: Colours, alpha: Levels) -> Hole:
+def _from_transparency(colours: Colours, alpha: Levels, original: Colours | None) -> Hole:
     """Tells a copy with the hole erased from a clear layer with the hole painted on."""
-    strongest = alpha.max()
-    solid = alpha == strongest
+    solid = alpha == photos.full_scale(alpha.dtype)
     edge = np.concatenate([solid[0], solid[-1], solid[:, 0], solid[:, -1]])
-    surrounds = edge.mean() > 0.9 and solid.mean() > 0.5
-    paints = len(np.unique(_sample(colours)[_sample(solid)], axis=0))
-    opaque = strongest == photos.full_scale(alpha.dtype)
-    if opaque and (surrounds or paints > _MOST_PAINTS):
-        return ~solid
-    return alpha > strongest / 2
+    if solid.mean() > 0.5 and edge.mean() > 0.9:
+        is_erased = True
+    elif solid.mean() > 0.5 or original is None or original.shape[:2] != solid.shape:
+        is_erased = _is_varied(_sample(colours)[_sample(solid)])
+    else:
+        is_erased = _is_copy(colours, original, _sample(solid))
+    return ~solid if is_erased else alpha > alpha.max() / 2
+
+
+def _is_varied(colours: Shaped[np.ndarray, "n colours"]) -> bool:
+    """Says whether these are a photo's colours, and not a few paints or one with some noise."""
+    if len(np.unique(colours, axis=0)) <= _MOST_PAINTS:
+        return False
+    return bool(photos.to_unit(colours).std(axis=0).max() > _NOISE / 4)
+
+
+def _is_copy(colours: Colours, original: Colours, among: Hole) -> bool:
+    """Says whether most of the sampled pixels that `among` marks are the photo's own."""
+    colours = _sample(colours)
+    same = among & (_difference(colours, _sample(original)) < _NOISE / 2)
+    return bool(same.sum() > among.sum() / 2) and _is_varied(colours[same])
 
 
 def _difference(first: Colours, second: Colours) -> Levels:
-    gaps = np.abs(photos.to_unit(first) - photos.to_unit(second))
-    return np.maximum.reduce(list(np.moveaxis(gaps, 2, 0)))
+    return _brightest(np.abs(photos.to_unit(first) - photos.to_unit(second)))
 
 
-def _is_copy(colours: Colours, original: Colours) -> bool:
-    if colours.shape[:2] != original.shape[:2]:
-        return False
-    colours, original = _sample(colours), _sample(original)
-    # Black and white say nothing, since a plain mask may share them with the photo.
-    toned = _midtones(photos.to_unit(colours[..., 0]))
-    same = _difference(colours, original) < _NOISE / 2
-    return bool((toned & same).mean() > max(0.1, toned.mean() / 2))
+def _brightest(colours: Colours) -> Levels:
+    # Plane by plane: NumPy reduces a short last axis very slowly.
+    return functools.reduce(np.maximum, np.moveaxis(colours, 2, 0))
 
 
 def _from_paint(colours: Colours, original: Colours, name: str) -> Hole:
@@ -144,4 +156,4 @@ def _from_paint(colours: Colours, original: Colours, name: str) -> Hole:
     count, regions = cv2.connectedComponents(painted.astype(np.uint8))
     areas = np.bincount(regions.ravel())
     is_new = np.bincount(regions[changed], minlength=count) > areas / 10
-    return changed | (painted & is_new[regions])
+    return changed | (painted & is_new.take(regions.astype(np.intp)))

@@ -1,6 +1,7 @@
 """Completes photos of any size with a PICNet model."""
 
 import copy
+import dataclasses
 import math
 import numbers
 import zlib
@@ -13,12 +14,13 @@ from etils import epath
 from jaxtyping import Float
 
 from plural_jax.data import photos
+from plural_jax.data.mask_files import Hole
 from plural_jax.errors import InputError, require
 from plural_jax.inference import pictures
-from plural_jax.inference.blending import finish_fills
+from plural_jax.inference.blending import fade_texture, finish_fills, texture_added
 from plural_jax.inference.canvas import Boxes, Margins, distance_inside, make_canvas, require_count
 from plural_jax.inference.completions import Completions, Task
-from plural_jax.inference.crops import Rgb, network_input, plan_crops, window_rgb
+from plural_jax.inference.crops import Crop, Rgb, network_input, plan_crops, window_rgb
 from plural_jax.inference.files import Inputs
 from plural_jax.inference.model_file import ModelFile
 from plural_jax.inference.sampler import Sampler
@@ -95,6 +97,8 @@ class Completer:
         check_sampling(samples, keep, seed)
         require(_is_within(variety, 0, 1), "variety", variety, "from 0 to 1")
         task, chosen = completions.task, _noise_of(completions, index)
+        if variety == 0:
+            return completions.take([index] * min(samples, keep))
         # Seeded by the choice too, or the draws would be those that `complete` has already made.
         fresh = self._fresh_noise(task, task.temperature or 1.0, [seed, _checksum(chosen)])
 
@@ -102,7 +106,12 @@ class Completer:
             # The squares of the two factors sum to 1, so the mixture is still a draw of the prior.
             return math.sqrt(1 - variety**2) * chosen[None, crop] + variety * fresh(crop, places)
 
-        return self._draw(task, nearby, samples, keep)
+        # The texture stage decides much of what is seen, so it too must start near the choice.
+        hints = []
+        for crop, noise, fills in zip(task.crops, chosen, completions.fills, strict=True):
+            (output,), _ = self.sampler.draw(*self._input(task, crop), noise[None])
+            hints.append((1 - variety) * texture_added(task, crop, output, fills[index]))
+        return self._draw(task, nearby, samples, keep, hints)
 
     def walk(self, completions: Completions, steps: int = 12) -> pictures.Walk:
         """Walks from each completion's latent to the next one's in `steps` frames, and back."""
@@ -119,8 +128,10 @@ class Completer:
                 for angle in angles
             ]
         )
-        frames = self._draw(completions.task, lambda crop, at: path[at, crop], len(path), keep=None)
-        return pictures.Walk(frames, completions.task.inputs)
+        task = dataclasses.replace(completions.task, blend=False)
+        raw = self._draw(task, lambda crop, at: path[at, crop], len(path), keep=None)
+        fills = list(map(fade_texture, raw.fills, completions.fills))
+        return pictures.Walk(dataclasses.replace(raw, fills=fills), task.inputs)
 
     def attention(
         self, completions: Completions, at: tuple[int, int] | None = None, index: int = 0
@@ -136,13 +147,17 @@ class Completer:
         hole = completions.hole[crop.window]
         y, x = y - crop.window[0].start, x - crop.window[1].start
         weights = self.sampler.attention(
-            *network_input(window_rgb(task.canvas, crop), hole, self.size),
+            *self._input(task, crop),
             noise[number],
             y * self.size[0] // hole.shape[0],
             x * self.size[1] // hole.shape[1],
         )
         picture = pictures.show_attention(completions[index][crop.window], hole, weights, x, y)
         return pictures.Attention(weights, crop.window, picture, task.inputs)
+
+    def _input(self, task: Task, crop: Crop) -> tuple[Rgb, Hole]:
+        window = window_rgb(task.canvas, crop)
+        return network_input(window, task.canvas.hole[crop.window], self.size)
 
     def _fresh_noise(self, task: Task, scale: float, entropy: list[int]) -> NoiseSource:
         shape = self.sampler.noise_shape(*self.size)
@@ -151,12 +166,18 @@ class Completer:
             float(scale) * streams[crop].standard_normal((len(places), *shape), np.float32)
         )
 
-    def _draw(self, task: Task, source: NoiseSource, samples: int, keep: int | None) -> Completions:
+    def _draw(
+        self,
+        task: Task,
+        source: NoiseSource,
+        samples: int,
+        keep: int | None,
+        hints: list[Rgb] | None = None,
+    ) -> Completions:
         """Ranks each crop alone and joins best with best; with no `keep`, ranks nothing."""
         ranked, fills = [], []
         for number, crop in enumerate(task.crops):
-            window, hole = window_rgb(task.canvas, crop), task.canvas.hole[crop.window]
-            image, small_hole = network_input(window, hole, self.size)
+            image, small_hole = self._input(task, crop)
             best: list[_Sample] = []
             for start in range(0, samples, _BATCH):
                 # Copies, so that a survivor does not keep its whole batch alive.
@@ -169,7 +190,8 @@ class Completer:
             *columns, images = zip(*best, strict=True)
             # Seeded by its latent, a sample's texture does not depend on which others are kept.
             seeds = [_checksum(sample.noise) for sample in best]
-            fills.append(finish_fills(task, crop, window, small_hole, images, seeds))
+            hint = hints[number] if hints else None
+            fills.append(finish_fills(task, crop, small_hole, images, seeds, hint))
             ranked.append(columns)
         scores, drawn, noise = (np.stack(column, axis=1) for column in zip(*ranked, strict=True))
         areas = [len(fill[0]) for fill in fills]

@@ -67,6 +67,12 @@ class Completions(Sequence[photos.Pixels]):
             colours[crop.box][self.hole[crop.box]] = fills[index]
         return pixels
 
+    def take(self, indices: list[int]) -> "Completions":
+        """Returns the completions at `indices`: the ones to save, say, or to walk through."""
+        fills = [[crop[index] for index in indices] for crop in self.fills]
+        scores, drawn, noise = (column[indices] for column in (self.scores, self.drawn, self.noise))
+        return Completions(self.task, scores, drawn, noise, fills)
+
     @property
     def hole(self) -> np.ndarray:
         """True where pixels were filled."""

@@ -63,7 +63,7 @@ def window_rgb(canvas: Canvas, crop: Crop) -> Rgb:
     return colours if colours.shape[2] == 3 else colours.repeat(3, axis=2)
 
 
-def network_input(window: Rgb, hole: Hole, size: tuple[int, int]) -> tuple[Rgb, Hole]:
+def network_input(window: Rgb, hole: Hole, size: tuple[int, ...]) -> tuple[Rgb, Hole]:
     """Returns a window in [-1, 1] and its hole, at the network's size."""
     if hole.shape != size:
         # Dividing by the visible share averages visible pixels alone: no dark fringe.

@@ -21,7 +21,7 @@ _CLIMB = 3.0  # for a source the image's height away: perspective makes rows ali
 
 _NEIGHBOURS = ((0, -1), (-1, 0), (0, 1), (1, 0))
 _CELL = 4  # Uses of a source are counted in cells of this side.
-_TAPER = np.float32(np.sin(np.pi * (np.arange(PATCH) + 0.5) / PATCH) ** 3)
+_TAPER = (np.sin(np.pi * (np.arange(PATCH) + 0.5) / PATCH) ** 3).astype(np.float32)
 
 Features = UInt8[np.ndarray, "h w 8"]
 Offsets = Int[np.ndarray, "rows columns 2"]

@@ -126,7 +126,7 @@ def _make_level(visible: Rgb, coverage: np.ndarray, grain: np.ndarray, is_finest
     hole = (coverage > 0).astype(np.uint8)
     patch = np.ones((PATCH, PATCH), np.uint8)
     touched = cv2.dilate(hole, patch, anchor=(0, 0), borderValue=(1,)) > 0
-    is_large = np.count_nonzero(hole) > _LARGE_HOLE
+    is_large = cv2.countNonZero(hole) > _LARGE_HOLE
     stride = _FINE_STRIDE if is_large or is_finest else _COARSE_STRIDE
     wanted = touched[: 1 - PATCH : stride, : 1 - PATCH : stride].copy()
     return _Level(visible, coverage, _smooth_grain(grain), ~touched, wanted, stride, is_large)
