@@ -23,10 +23,12 @@ BATCH = 32
 
 
 def make_jpegs(folder: pathlib.Path, size: tuple[int, int]) -> str:
+    """Returns a list that names five JPEGs fifty times each."""
     folder.mkdir()
     for index, path in enumerate(sources.open_source(sources.SAMPLES, "--data")):
         Image.open(str(path)).convert("RGB").resize(size).save(folder / f"{index}.jpg", quality=92)
-    return str(folder)
+    (folder / "list.txt").write_text("".join(f"{index % 5}.jpg\n" for index in range(250)))
+    return str(folder / "list.txt")
 
 
 def measure(data: str, cached: bool, args: argparse.Namespace) -> tuple[float, float]:

@@ -39,6 +39,15 @@ def narrow_pix2pix():
     return tensors
 
 
+def narrow_peer(monkeypatch):
+    """Returns the PyTorch peer's module, with its U-Net as narrow and without dropout."""
+    from benchmarks.peers import pix2pix_torch as peer
+
+    monkeypatch.setattr(peer, "WIDTHS", [width // 32 for width in peer.WIDTHS])
+    monkeypatch.setattr(peer.nn, "Dropout", peer.nn.Identity)
+    return peer
+
+
 def discriminator_variables(tensors):
     """Converts the state dict of a PyTorch PatchGAN."""
     params, statistics = {}, {}

@@ -35,7 +35,7 @@ class Source(Protocol):
 
 
 def open_source(spec: str, field: str, split: str = "train", feature: str = "") -> Source:
-    """Opens the value of the config's `field`. Only tensorflow-datasets has a `split` and a `feature`."""
+    """Opens the value of the config's `field`. `split` and `feature` are for TFDS alone."""
     if not spec:
         raise InputError(
             f"{field} is not set: pass --config.{field}= a folder of images, a text file of paths "

@@ -18,7 +18,7 @@ from plural_jax.one_to_many.method import OneToMany
 from plural_jax.one_to_many.schemes import LossWeights
 from plural_jax.optimiser import Optimiser
 from plural_jax.runtime.devices import compute_dtype
-from plural_jax.training.validation import is_held_out
+from plural_jax.training.validation import source_for
 
 # scikit-image's five photos go much further as crops of many sizes.
 _SAMPLES_MIN_CROP = 0.3
@@ -41,11 +41,7 @@ def build_examples(config: ConfigDict, training: bool) -> Examples:
     require(0.1 <= data.crop <= 1, "data.crop", data.crop, "from 0.1 to 1")
     require(0 < data.panel_aspect < math.inf, "data.panel_aspect", data.panel_aspect, "positive")
     percent = re.fullmatch(r"(\d+(?:\.\d+)?) ?%", data.validation)
-    if training or percent or not is_held_out(data):
-        field, spec, split = "data.train", data.train, data.train_split
-    else:
-        field, spec = "data.validation", data.validation or data.train
-        split = data.validation_split or "validation"
+    spec, field, split = source_for(data, training or bool(percent))
 
     is_samples = spec == sources.SAMPLES
     names = [pairs.PHOTO] if is_samples else pairs.split_names(data.panels)

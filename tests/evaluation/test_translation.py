@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from plural_jax.config import one_to_many
 from plural_jax.inference.model_file import write_model_file
 from tests import tiny_translator
 from tests.evaluation import seeded
@@ -42,3 +43,13 @@ def test_what_cannot_apply_is_refused(refusal, model, write):
     assert "without holes" in refusal(*flags, "--metrics", "spread")
     assert "--masks is only for hole filling" in refusal(*flags, "--masks", "wide")
     assert "--panel-aspect" in refusal(*model, "--data", write("pairs/x.png", strip(0, 1)))
+
+
+def test_a_workdir_says_how_its_data_is_stored(evaluate, write, monkeypatch, tmp_path):
+    file = tiny_translator.model_file()
+    config = one_to_many.defaults()
+    config.data.update(height=32, width=32, panels="B,A", derive="B2=grey")
+    run = config.to_dict() | {"model": file.architecture}, file.weights, 1
+    monkeypatch.setattr("plural_jax.runtime.checkpoints.read_model", lambda _: run)
+    results = evaluate("--model", tmp_path, "--data", write("d/x.png", strip((255, 0, 0), 0)))
+    assert [results[row]["l1"] for row in ("source_0", "source_1")] == [85, 76]

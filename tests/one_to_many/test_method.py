@@ -112,11 +112,8 @@ def test_the_parallel_step_lowers_for_tpu_with_every_convolution_in_bfloat16():
 
 def test_one_generator_trains_as_pytorch_pix2pix_does(monkeypatch):
     torch = pytest.importorskip("torch")
-    from benchmarks.peers import pix2pix_torch as peer
-
     torch.manual_seed(0)
-    monkeypatch.setattr(peer, "WIDTHS", [width // 32 for width in peer.WIDTHS])
-    monkeypatch.setattr(torch.nn, "Dropout", torch.nn.Identity)
+    peer = tiny_translator.narrow_peer(monkeypatch)
     generator, critic = peer.UNet(), peer.patchgan()
     monkeypatch.setattr(peer, "UNet", lambda: generator)
     monkeypatch.setattr(peer, "patchgan", lambda: critic)
