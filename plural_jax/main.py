@@ -59,11 +59,14 @@ def _run(args: argparse.Namespace, overrides: dict[str, str]) -> int:
         return 0
     common.check(config)
 
-    from plural_jax.runtime import hosts
+    from plural_jax.runtime import cpu, hosts
     from plural_jax.training.loop import train_and_evaluate
 
     if args.distributed or args.coordinator:
         hosts.connect(args.coordinator, args.num_processes, args.process_id)
+    else:
+        cpu.share_the_batch_among_cores(config.batch_size)
+    cpu.keep_freed_memory()
     name = re.sub(r"\.py\b", "", pathlib.Path(args.config).name).replace(":", "_")
     name += f"_{config.scheme}" if "scheme" in overrides else ""
     outcome = train_and_evaluate(config, args.workdir or f"workdirs/{name}")

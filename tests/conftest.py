@@ -1,5 +1,6 @@
 import os
 import pathlib
+from importlib import metadata
 
 import pytest
 
@@ -8,6 +9,10 @@ os.environ["JAX_PLATFORMS"] = os.environ.get("JAX_PLATFORMS", "cpu")
 os.environ["JAX_NUM_CPU_DEVICES"] = "2"
 os.environ["JAX_NUMPY_RANK_PROMOTION"] = "raise"
 os.environ["JAX_DEFAULT_MATMUL_PRECISION"] = "highest"
+# The tests spend their time compiling, which these make four times as fast.
+os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
+if metadata.version("jaxlib").startswith("0.10."):
+    os.environ["XLA_FLAGS"] += " --xla_cpu_use_fusion_emitters=false"
 
 
 @pytest.fixture(scope="session")

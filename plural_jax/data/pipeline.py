@@ -3,10 +3,10 @@
 import contextlib
 import dataclasses
 import logging
-import os
 from collections.abc import Callable, Generator, Iterator
 from typing import Any, Protocol
 
+import cv2
 import numpy as np
 
 from plural_jax.errors import InputError
@@ -65,7 +65,7 @@ def training_batches(
     stream = order.random_map(_SkippingLoader(examples))[start + process :: processes]
     places = np.arange(process, batch_size, processes, dtype=np.int32)
     batches = stream.batch(len(places), drop_remainder=True, batch_fn=_Stack(places))
-    threads = 2 if workers else min(os.cpu_count() or 1, _MOST_THREADS)
+    threads = 2 if workers else min(cv2.getNumberOfCPUs(), _MOST_THREADS)
     ahead = batches.to_iter_dataset(grain.ReadOptions(threads, prefetch_buffer_size=threads))
     if workers:
         ahead = ahead.mp_prefetch(grain.MultiprocessingOptions(workers, per_worker_buffer_size=2))

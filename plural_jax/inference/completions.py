@@ -1,11 +1,11 @@
 """The result of completing a photo."""
 
 import dataclasses
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import overload
 
+import cv2
 import numpy as np
 from etils import epath
 from jaxtyping import Float, Int, Shaped, UInt8
@@ -21,7 +21,7 @@ _PARALLEL_PIXELS = 16_000_000
 
 
 def thread_pool(pixels_each: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(max(1, min(os.cpu_count() or 1, _PARALLEL_PIXELS // pixels_each)))
+    return ThreadPoolExecutor(max(1, min(cv2.getNumberOfCPUs(), _PARALLEL_PIXELS // pixels_each)))
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -1,9 +1,9 @@
 """Runs PICNet's generative path on NumPy arrays, in calls of a fixed shape that compile once."""
 
 import functools
-import os
 from concurrent.futures import ThreadPoolExecutor
 
+import cv2
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -42,7 +42,7 @@ class Sampler:
         # One sample stays in a core's cache, and XLA does not split narrow convolutions over cores.
         on_cpu = jax.default_backend() == "cpu"
         self._chunk = 1 if on_cpu else ACCELERATOR_CHUNK
-        self._threads = min(os.cpu_count() or 1, MAX_CPU_THREADS) if on_cpu else 1
+        self._threads = min(cv2.getNumberOfCPUs(), MAX_CPU_THREADS) if on_cpu else 1
 
     def noise_shape(self, height: int, width: int) -> tuple[int, int, int]:
         return self.architecture.latent_shape(height, width)

@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from plural_jax.layers import packing, primitives
+from plural_jax.layers.kernel_gradients import kernel_gradient
 
 
 @functools.partial(jax.jit, static_argnames=("stride", "padding"))
@@ -15,8 +16,7 @@ def conv(
     x: Float[Array, "b h w i"], kernel: Float[Array, "k k i o"], stride: int = 1, padding: int = 0
 ) -> Float[Array, "b h2 w2 o"]:
     """Convolves at stride 1, or at stride 2 with a 4×4 kernel and some padding."""
-    kernel = kernel.astype(x.dtype)
-    return x @ kernel[0, 0] if len(kernel) == 1 else _conv(x, kernel, stride, padding)
+    return _conv(x, kernel.astype(x.dtype), stride, padding)
 
 
 @jax.jit
@@ -59,7 +59,7 @@ def reflected_conv(
     x: Float[Array, "b h w i"], kernel: Float[Array, "3 3 i o"]
 ) -> Float[Array, "b h w o"]:
     """A reflection-padded convolution to very few channels: one product, then nine shifted adds."""
-    taps = x @ jnp.moveaxis(kernel, 2, 0).reshape(x.shape[-1], -1).astype(x.dtype)
+    taps = conv(x, jnp.moveaxis(kernel, 2, 0).reshape(1, 1, x.shape[-1], -1))
     return _add_shifted(_add_shifted(taps, axis=1), axis=2)
 
 
@@ -90,7 +90,7 @@ def _conv_backward(stride: int, padding: int, saved: tuple, g: Array) -> tuple[A
         dx = primitives.correlate(g, back[::-1, ::-1], 1, size - 1 - padding)
     else:
         dx = primitives.spread(g, back, padding)
-    return dx, primitives.kernel_gradient(x, g, size, stride, padding)
+    return dx, kernel_gradient(x, g, size, stride, padding)
 
 
 _conv.defvjp(_conv_forward, _conv_backward)
@@ -104,7 +104,7 @@ def _upconv(x: Array, kernel: Array) -> Array:
 def _upconv_backward(saved: tuple, g: Array) -> tuple[Array, Array]:
     x, kernel = saved
     dx = primitives.correlate(g, kernel.swapaxes(2, 3), 2, 1)
-    return dx, primitives.kernel_gradient(g, x, len(kernel), 2, 1).swapaxes(2, 3)
+    return dx, kernel_gradient(g, x, len(kernel), 2, 1).swapaxes(2, 3)
 
 
 _upconv.defvjp(lambda x, kernel: (primitives.spread(x, kernel, 1), (x, kernel)), _upconv_backward)

@@ -53,7 +53,7 @@ class OneToMany:
         )
         discriminator = self.discriminator().lazy_init(key, source, images, mutable="params")
         players = {"generators": generators["params"], "discriminator": discriminator["params"]}
-        adam = self.optimiser.adam(self.num_steps)
+        adam = self.optimiser.build(self.num_steps)
         moments = {f"{name}_adam": adam.init(params) for name, params in players.items()}
         return randomised(players, key) | moments | {"batch_stats": generators["batch_stats"]}
 
@@ -74,8 +74,8 @@ class OneToMany:
             )
 
         def descend(name: str, gradients: Params) -> State:
-            updates, moments = self.optimiser.adam(self.num_steps).update(
-                device_mean(gradients, axis_name), state[f"{name}_adam"]
+            updates, moments = self.optimiser.build(self.num_steps).update(
+                device_mean(gradients, axis_name), state[f"{name}_adam"], state[name]
             )
             return {name: optax.apply_updates(state[name], updates), f"{name}_adam": moments}
 

@@ -32,6 +32,7 @@ class Architecture:
     objective: str = "picnet"
     initialisation: str = "released"
     upsampling: str = "transposed"
+    prefill: bool = False
 
     def __post_init__(self) -> None:
         require(self.width >= 4, "model.width", self.width, "4 or more")

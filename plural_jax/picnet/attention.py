@@ -6,6 +6,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from plural_jax.layers.convolutions import add_bias, conv
+from plural_jax.layers.products import product
 from plural_jax.picnet.blocks import Residual, Weights, declare
 
 MERGE_SLOPE = 0.01
@@ -54,8 +55,7 @@ def _query(x: Float[Array, "b h w c"]) -> Float[Array, "b h w c/4"]:
 
 def similarity(query: Float[Array, "b h w q"]) -> Float[Array, "b h*w h*w"]:
     flat = jax.lax.collapse(query, 1, 3)
-    logits = jnp.einsum("bic,bjc->bij", flat, flat, preferred_element_type=jnp.float32)
-    return jax.nn.softmax(logits).astype(query.dtype)
+    return jax.nn.softmax(product(flat, flat.mT, jnp.float32)).astype(query.dtype)
 
 
 def patch_similarity(
@@ -73,4 +73,4 @@ def patch_similarity(
 
 
 def gather(beta: Float[Array, "b h*w h*w"], x: Float[Array, "b h w c"]) -> Float[Array, "b h w c"]:
-    return jnp.einsum("bij,bjc->bic", beta, jax.lax.collapse(x, 1, 3)).reshape(x.shape)
+    return product(beta, jax.lax.collapse(x, 1, 3), x.dtype).reshape(x.shape)

@@ -45,10 +45,10 @@ class Stem(nn.Module):
     width: int
 
     @nn.compact
-    def __call__(self, x: Float[Array, "b h w 3"]) -> Float[Array, "b h/2 w/2 width"]:
-        first, first_bias = Weights(name="conv1")(3, 3, self.width)
+    def __call__(self, x: Float[Array, "b h w c"]) -> Float[Array, "b h/2 w/2 width"]:
+        first, first_bias = Weights(name="conv1")(3, x.shape[-1], self.width)
         second, second_bias = Weights(name="conv2")(3, self.width, self.width)
-        bypass, bypass_bias = Weights(name="bypass")(1, 3, self.width)
+        bypass, bypass_bias = Weights(name="bypass")(1, x.shape[-1], self.width)
         main = stem_convs(x, first, first_bias, second, SLOPE)
         return add_bias(main + conv(average_pool(x), bypass), second_bias + bypass_bias)
 
@@ -119,8 +119,10 @@ def without_checkerboard(kernel: Float[Array, "3 3 i o"]) -> Float[Array, "3 3 i
 
 
 class ToRgb(nn.Module):
+    kind: str = "kernel"
+
     @nn.compact
     def __call__(self, x: Float[Array, "b h w c"]) -> Float[Array, "b h w 3"]:
-        kernel, bias = Weights(name="conv1")(3, x.shape[-1], 3)
+        kernel, bias = Weights(self.kind, name="conv1")(3, x.shape[-1], 3)
         rgb = reflected_conv(jax.nn.leaky_relu(x, SLOPE), kernel)
         return jnp.tanh(add_bias(rgb.astype(jnp.float32), bias))

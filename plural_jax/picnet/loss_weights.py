@@ -12,8 +12,8 @@ class LossWeights:
 
     kl: float = 80.0  # 20 for each of the four scales
     kl_direction: str = "released"  # kl_rec is KL(N ‖ q) there, and KL(q ‖ N) in the "paper"
+    kl_warmup: int = 0  # steps over which its weight rises from 0
     appearance: float = 20.0
-    hole: float = 1.0  # how many visible pixels a pixel of the hole counts for in app_rec
     adversarial: float = 1.0  # at 0, no discriminator runs
     adversarial_delay: int = 0  # steps in which the discriminators learn but do not teach
     adversarial_ramp: int = 0  # steps after those over which the weight rises from 0

@@ -60,7 +60,7 @@ class PicNet:
     def state_from(self, params: Params) -> State:
         def player(*names: str) -> State:
             own = {name: params[name] for name in names}
-            adam = self.optimiser.adam(self.num_steps).init(own)
+            adam = self.optimiser.build(self.num_steps).init(own)
             return {"params": own, "vectors": spectral_norm.initial_vectors(own), "adam": adam}
 
         two = self.architecture.objective in WITH_TWO_CRITICS
@@ -94,12 +94,15 @@ class PicNet:
         noise: Float[Array, "2 b h/32 w/32 z"],
         axis_name: str | None = None,
     ) -> tuple[State, Losses]:
-        """The discriminators step first; the generator's one forward pass then meets the new ones."""
+        """The discriminators step first; the generator's one forward pass then meets them."""
         generator, critics = state["generator"], state["critics"]
 
         def forward(params: Params) -> tuple[tuple[Fakes, Losses], Params]:
             weights, vectors = spectral_norm.normalise(params, generator["vectors"])
-            return self.generate(weights, image, visible, noise), vectors
+            fakes, losses = self.generate(weights, image, visible, noise)
+            share = _ramp(state["step"], 0, self.loss.kl_warmup)
+            warmed = {name: share * losses[name] for name in losses if name.startswith("kl")}
+            return (fakes, losses | warmed), vectors
 
         (fakes, losses), pull_back, vectors = jax.vjp(forward, generator["params"], has_aux=True)
         d_losses = jax.tree.map(jnp.ones_like, losses)
@@ -108,7 +111,9 @@ class PicNet:
             critics, critic_losses = self._train_critics(critics, image, fakes, axis_name)
             judges, advanced = spectral_norm.normalise(critics["params"], critics["vectors"])
             critics |= {"vectors": advanced}
-            weight = self._adversarial_weight(state["step"])
+            weight = self.loss.adversarial * _ramp(
+                state["step"], self.loss.adversarial_delay, self.loss.adversarial_ramp
+            )
 
             def fool(fakes: Fakes) -> tuple[Array, Losses]:
                 terms = self.adversarial_losses(judges, image, fakes)
@@ -177,7 +182,7 @@ class PicNet:
             "psnr": 10 * jnp.log10(255**2 / jnp.maximum(jnp.square(error).mean(pixels), 1e-5)),
             "diversity": difference / jnp.maximum(hole.mean(pixels), 1e-9),
         }
-        return figures, to_uint8(jnp.stack([context.masked, *samples, truth], 1))
+        return figures, to_uint8(jnp.stack([context.visible * truth, *samples, truth], 1))
 
     def _noise(self, key: PRNGKeyArray, batch: Batch, count: int) -> Float[Array, "count b _ _ z"]:
         shape = (count, *self.architecture.latent_shape(*batch["image"].shape[1:3]))
@@ -185,10 +190,6 @@ class PicNet:
 
     def _judge(self, weights: Params, images: Float[Array, "b h w 3"]) -> Float[Array, "b _ _ 1"]:
         return Critic(self.architecture).bind({"params": weights})(images.astype(self.dtype))
-
-    def _adversarial_weight(self, step: Array) -> Float[Array, ""]:
-        share = (step + 1 - self.loss.adversarial_delay) / (self.loss.adversarial_ramp + 1)
-        return self.loss.adversarial * jnp.clip(share, 0, 1)
 
     def _train_critics(
         self, critics: State, image: Float[Array, "b h w 3"], fakes: Fakes, axis_name: str | None
@@ -204,7 +205,13 @@ class PicNet:
     def _update(
         self, player: State, gradients: Params, vectors: Params, axis_name: str | None
     ) -> State:
-        optimiser = self.optimiser.adam(self.num_steps)
-        updates, adam = optimiser.update(device_mean(gradients, axis_name), player["adam"])
+        optimiser = self.optimiser.build(self.num_steps)
+        gradients = device_mean(gradients, axis_name)
+        updates, adam = optimiser.update(gradients, player["adam"], player["params"])
         params = optax.apply_updates(player["params"], updates)
         return {"params": params, "vectors": vectors, "adam": adam}
+
+
+def _ramp(step: Array, delay: int, length: int) -> Float[Array, ""]:
+    """Returns 0 for `delay` steps, and then rises to reach 1 after `length` more."""
+    return jnp.clip((step + 1 - delay) / (length + 1), 0, 1)

@@ -14,6 +14,7 @@ from plural_jax.method import Params
 from plural_jax.picnet.architecture import PRIORS, Architecture
 from plural_jax.picnet.attention import SelfAttention, ShortLongAttention
 from plural_jax.picnet.blocks import SLOPE, Residual, Stem, ToRgb, Up, Weights
+from plural_jax.picnet.prefill import encoder_input
 
 # Far below any std that training finds, but it keeps the KL's ratios finite.
 MIN_STD = 1e-4
@@ -43,7 +44,7 @@ class Encoder(nn.Module):
         self.prior_block = [Residual(widths[-1]) for _ in range(self.architecture.prior_blocks)]
         self.prior_head = Residual(2 * latent)
 
-    def __call__(self, image: Float[Array, "b h w 3"]) -> Features:
+    def __call__(self, image: Float[Array, "b h w c"]) -> Features:
         maps = [self.stem(image)]
         for block in self.down:
             maps.append(block(maps[-1]))
@@ -76,7 +77,11 @@ class Decoder(nn.Module):
 
     @nn.compact
     def __call__(
-        self, z: Float[Array, "b h/32 w/32 z"], features: Features, visible: Float[Array, "b h w 1"]
+        self,
+        z: Float[Array, "b h/32 w/32 z"],
+        features: Features,
+        visible: Float[Array, "b h w 1"],
+        masked: Float[Array, "b h w 3"],
     ) -> list[Float[Array, "b _ _ 3"]]:
         """Returns the image at four scales, smallest first, in float32."""
         widths, dtype = self.architecture.widths[::-1], features.deep.dtype
@@ -89,7 +94,12 @@ class Decoder(nn.Module):
                 attention = ShortLongAttention(self.architecture.attention, name="attention")
                 x = attention(x, features.skip, resize(visible, x.shape[1:3]))
             if level:
-                images.append(ToRgb(name=f"rgb_{level}")(x))
+                # Spectrally normalised, a head could only make a small correction by going dead.
+                kind = "plain_kernel" if self.architecture.prefill else "kernel"
+                image, size = ToRgb(kind, name=f"rgb_{level}")(x), x.shape[1:3]
+                if self.architecture.prefill:
+                    image = (resize(masked, size) + resize(1 - visible, size) * image).clip(-1, 1)
+                images.append(image)
         return images
 
 
@@ -117,13 +127,13 @@ def weight_shapes(architecture: Architecture) -> Params:
     """Returns the tree that a model file holds, as `ShapeDtypeStruct`s."""
 
     def whole(encoder: Encoder, image: Array) -> tuple[Features, Gaussian, Gaussian]:
-        features = encoder(image)
+        features = encoder(encoder_input(architecture, image, image[..., :1]))
         return features, encoder.posterior(features.deep), encoder.learned_prior(features.deep)
 
     def build() -> Params:
         key, image = jax.random.key(0), jnp.zeros((1, 64, 64, 3))
         (features, q, _), encoder = Encoder(architecture).init_with_output(key, image, method=whole)
-        decoder = Decoder(architecture).init(key, q.mean, features, image[..., :1])
+        decoder = Decoder(architecture).init(key, q.mean, features, image[..., :1], image)
         critic = Critic(architecture).init(key, image)
         networks = {"encoder": encoder, "decoder": decoder, "critic": critic}
         return {name: variables["params"] for name, variables in networks.items()}

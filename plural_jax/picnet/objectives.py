@@ -5,6 +5,7 @@ the losses that need no discriminator.
 """
 
 import dataclasses
+import functools
 from collections.abc import Callable
 
 import jax
@@ -13,7 +14,7 @@ from jax.typing import DTypeLike
 from jaxtyping import Array, Float
 
 from plural_jax.method import Losses
-from plural_jax.picnet import losses
+from plural_jax.picnet import losses, prefill
 from plural_jax.picnet.loss_weights import LossWeights
 from plural_jax.picnet.networks import Decoder, Encoder, Features, Gaussian
 
@@ -33,23 +34,35 @@ class Pass:
     visible: Float[Array, "b h w 1"]
     noise: Float[Array, "2 b h/32 w/32 z"]  # the posterior's, then the prior's
 
+    @functools.cached_property
+    def masked(self) -> Float[Array, "b h w 3"]:
+        return prefill.masked(self.encoder.architecture, self.image, self.visible)
+
+    def posterior_input(self, image: Float[Array, "b h w 3"]) -> Float[Array, "b h w _"]:
+        """The posterior sees the hole as the decoder must draw it: less any prefill."""
+        return self._encoder_input(image - (1 - self.visible) * self.masked)
+
+    def _encoder_input(self, image: Float[Array, "b h w 3"]) -> Float[Array, "b h w _"]:
+        marked = prefill.encoder_input(self.encoder.architecture, image, self.visible)
+        return marked.astype(self.dtype)
+
     def encode(self, *others: Float[Array, "b h w 3"]) -> list[Features]:
         """Encodes the visible pixels and then each other image, as one batch."""
-        images = [self.visible * self.image, *others]
-        maps = self.encoder(jnp.concatenate(images).astype(self.dtype))
+        images = [self._encoder_input(self.masked), *map(self.posterior_input, others)]
+        maps = self.encoder(jnp.concatenate(images))
         parts = (jnp.split(part, len(images)) for part in maps)
         return [Features(*pair) for pair in zip(*parts, strict=True)]
 
     def decode(self, features: Features, *latents: Float[Array, "b h/32 w/32 z"]) -> list[Scales]:
         """Decodes each latent, as one batch."""
-        count = len(latents)
-        context = jax.tree.map(lambda x: jnp.concatenate([x] * count), (features, self.visible))
+        count, shared = len(latents), (features, self.visible, self.masked)
+        context = jax.tree.map(lambda x: jnp.concatenate([x] * count), shared)
         parts = (jnp.split(x, count) for x in self.decoder(jnp.concatenate(latents), *context))
         return [list(scales) for scales in zip(*parts, strict=True)]
 
     def whole_l1(self, scales: Scales) -> Float[Array, ""]:
-        weight = self.visible + self.weights.hole * (1 - self.visible)
-        return self.weights.appearance * losses.appearance(scales, self.image, weight)
+        everywhere = jnp.ones_like(self.visible)
+        return self.weights.appearance * losses.appearance(scales, self.image, everywhere)
 
     def visible_l1(self, scales: Scales) -> Float[Array, ""]:
         return self.weights.appearance * losses.appearance(scales, self.image, self.visible)
@@ -97,7 +110,7 @@ def bicycle(p: Pass) -> tuple[Fakes, Losses]:
     rec, gen = p.decode(seen, posterior.sample(p.noise[0]), p.noise[1])
     # The decoder must make z visible; the encoder may not learn to find it where it is hidden.
     frozen = Encoder(p.encoder.architecture).bind(jax.lax.stop_gradient(p.encoder.variables))
-    recovered = frozen.posterior(frozen(gen[-1].astype(p.dtype)).deep).mean
+    recovered = frozen.posterior(frozen(p.posterior_input(gen[-1])).deep).mean
     return {"critic": gen[-1], "critic_rec": rec[-1]}, {
         "kl_rec": p.kl(posterior, p.encoder.prior(seen.deep)),
         "app_rec": p.whole_l1(rec),

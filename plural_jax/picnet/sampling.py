@@ -8,6 +8,7 @@ from jax.typing import DTypeLike
 from jaxtyping import Array, Bool, Float
 
 from plural_jax.method import Params
+from plural_jax.picnet import prefill
 from plural_jax.picnet.architecture import Architecture
 from plural_jax.picnet.networks import Critic, Decoder, Encoder, Features, Gaussian
 
@@ -29,9 +30,10 @@ def encode(
     dtype: DTypeLike,
 ) -> Context:
     encoder = Encoder(architecture).bind({"params": weights["encoder"]})
-    masked = jnp.where(hole, 0, image)
-    features = encoder(masked.astype(dtype))
-    return Context(masked, (~hole).astype(jnp.float32), features, encoder.prior(features.deep))
+    visible = (~hole).astype(jnp.float32)
+    masked = prefill.masked(architecture, image, visible)
+    features = encoder(prefill.encoder_input(architecture, masked, visible).astype(dtype))
+    return Context(masked, visible, features, encoder.prior(features.deep))
 
 
 def decode(
@@ -40,7 +42,7 @@ def decode(
     """Fills the hole. The context is of one photo, or of one for each noise."""
     variables = {"params": weights["decoder"]}
     scales = Decoder(architecture).bind(variables)(*_decoder_inputs(context, noise))
-    return context.masked + (1 - context.visible) * scales[-1]
+    return jnp.where(context.visible > 0, context.masked, scales[-1])
 
 
 def score(
@@ -60,9 +62,9 @@ def attention(
     return sown["intermediates"]["attention"]["beta"][0].astype(jnp.float32)
 
 
-def _decoder_inputs(context: Context, noise: Array) -> tuple[Array, Features, Array]:
-    features, visible = jax.tree.map(
+def _decoder_inputs(context: Context, noise: Array) -> tuple[Array, Features, Array, Array]:
+    features, visible, masked = jax.tree.map(
         lambda x: jnp.broadcast_to(x, (len(noise), *x.shape[1:])),
-        (context.features, context.visible),
+        (context.features, context.visible, context.masked),
     )
-    return context.prior.sample(noise), features, visible
+    return context.prior.sample(noise), features, visible, masked

@@ -59,7 +59,9 @@ def first_state(method: Method, config: ConfigDict, checkpoints: Checkpoints, st
         return state if weights is None else method.with_weights(state, weights)
 
     weights = _initial_weights(method, config) if config.init_from else None
-    return jax.device_get(jax.jit(init)(config.seed, weights))
+    # It runs once, so optimising it would take far longer than it saves.
+    unoptimised = jax.jit(init, compiler_options={"xla_backend_optimization_level": 0})
+    return jax.device_get(unoptimised(config.seed, weights))
 
 
 def _state_shapes(method: Method) -> State:

@@ -4,11 +4,10 @@ import types
 
 import pytest
 
-from plural_jax import InputError
 from plural_jax.runtime import checkpoints
 from tests import tiny
 
-SCRIPT = pathlib.Path(__file__).parents[2] / "scripts/table2.py"
+SCRIPTS = pathlib.Path(__file__).parents[2] / "scripts"
 
 
 @pytest.fixture
@@ -22,15 +21,16 @@ def table2(monkeypatch, tmp_path, lpips_flags):
         trained[workdir.name] = config.to_dict(), tiny.picnet_weights(architecture)[1], 7
         return types.SimpleNamespace(step=config.num_steps, signal=None)
 
-    monkeypatch.setattr("plural_jax.training.loop.train_and_evaluate", train)
+    monkeypatch.syspath_prepend(SCRIPTS)
+    monkeypatch.setattr("comparison.train_and_evaluate", train)
     monkeypatch.setattr(checkpoints, "read_model", lambda path: trained[path.name])
-    script = runpy.run_path(str(SCRIPT))
+    script = runpy.run_path(str(SCRIPTS / "table2.py"))
 
     def run(data):
         words = [f"--config.model.{k}={v}" for k, v in vars(tiny.ARCHITECTURE).items()]
         words += ["--config.data.height=64", "--config.data.width=64", *lpips_flags]
         words += ["--steps=7", f"--data={data}", f"--out={tmp_path / 'table'}"]
-        return script["run"](*script["parse"]([*words, "--objectives", "deterministic", "picnet"]))
+        return script["main"]([*words, "--objectives", "deterministic", "picnet"])
 
     return run, trained
 
@@ -46,8 +46,7 @@ def test_each_objective_gets_the_same_config_and_a_row(table2, data, capsys):
     assert 0 < float(picnet[1]) < float(picnet[2]) and picnet[6:8] == ["0.029", "0.088"]
 
 
-def test_a_wrong_folder_shows_before_any_training(table2, tmp_path):
+def test_a_wrong_folder_shows_before_any_training(table2, tmp_path, capsys):
     run, trained = table2
-    with pytest.raises(InputError, match="is not a folder"):
-        run(tmp_path / "missing")
-    assert not trained
+    assert run(tmp_path / "missing") == 1
+    assert "is not a folder" in capsys.readouterr().err and not trained

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from jax import lax
 
-from plural_jax.layers import convolutions, primitives
+from plural_jax.layers import convolutions, kernel_gradients, primitives
 from plural_jax.layers.instance_norm import norm_and_activate
+from plural_jax.layers.products import product
 from plural_jax.layers.resizing import average_pool, resize
 
 LAYOUT = ("NHWC", "HWIO", "NHWC")
@@ -89,6 +90,8 @@ REWRITES = {
         [(2, 6, 10, 5), (3, 3, 5, 3)],
     ),
     "instance norm": (lambda *args: norm_and_activate(*args, 0.1), plain_norm, [X, (3,), (3,)]),
+    "attention's map": (lambda a, b: product(a, b, a.dtype), jnp.matmul, [(2, 7, 3), (2, 3, 7)]),
+    "attention's sum": (lambda a, b: product(a, b, a.dtype), jnp.matmul, [(2, 7, 7), (2, 7, 3)]),
 }
 
 
@@ -111,12 +114,13 @@ def test_rewrite_changes_no_value_or_gradient(name):
 
 
 @pytest.mark.parametrize(
-    ("size", "stride", "padding"), [(3, 1, 1), (2, 1, 0), (3, 2, 1), (4, 2, 2)]
+    ("size", "stride", "padding"), [(1, 1, 0), (3, 1, 1), (2, 1, 0), (3, 2, 1), (4, 2, 2)]
 )
-def test_both_platforms_find_the_same_kernel_gradient(size, stride, padding):
-    x = normal(X)
-    g = normal(plain(x, normal((size, size, 3, 5)), stride, padding).shape, 1)
-    forms = (primitives.kernel_gradient_by_rows, primitives.kernel_gradient_by_xla)
+@pytest.mark.parametrize("form", [kernel_gradients.by_rows, kernel_gradients.by_tiles])
+def test_the_cpus_kernel_gradients_are_xlas(form, size, stride, padding):
+    x = normal((2, 22, 100, 3))  # Its rows do not fill the last tile.
+    g = normal(plain(x, normal((size, size, 3, 5)), stride, padding).shape, 1) / 8
+    forms = (form, kernel_gradients.by_xla)
     cpu, others = (jax.jit(f, static_argnums=(2, 3, 4))(x, g, size, stride, padding) for f in forms)
     np.testing.assert_allclose(cpu, others, rtol=1e-4, atol=1e-4)
 

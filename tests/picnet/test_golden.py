@@ -48,15 +48,16 @@ def test_outputs(checkpoint):
         decoder = Decoder(PAPER).bind(weights["decoder"])
         seen = encoder(visible * image)
         q, p = encoder.posterior(encoder((1 - visible) * image).deep), encoder.prior(seen.deep)
+        context = seen, visible, visible * image
         return {
             "posterior_mean": q.mean,
             "posterior_std": q.std,
             "prior_mean": p.mean,
             "prior_std": p.std,
-            "rec_1": decoder(q.sample(noise[0]), seen, visible)[1],
+            "rec_1": decoder(q.sample(noise[0]), *context)[1],
             "D_real": Critic(PAPER).apply(weights["critic"], image),
             "D_rec_real": Critic(PAPER).apply(weights["critic_rec"], image),
-        } | {f"gen_{n}": x for n, x in enumerate(decoder(p.sample(noise[1]), seen, visible))}
+        } | {f"gen_{n}": x for n, x in enumerate(decoder(p.sample(noise[1]), *context))}
 
     for name, value in run(*checkpoint, *recipe.inputs()).items():
         assert_close(value, name)

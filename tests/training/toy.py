@@ -16,7 +16,7 @@ class Toy:
 
     def __init__(self, config):
         self.width = config.model.width
-        self.adam = Optimiser(**config.optimiser).adam(config.num_steps)
+        self.adam = Optimiser(**config.optimiser).build(config.num_steps)
 
     def init(self, key):
         maps = jax.random.normal(key, (2, 3, self.width)) / 3

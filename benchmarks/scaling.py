@@ -1,0 +1,76 @@
+"""Times everyday commands at a usual size and at ten times it, from start to exit.
+
+    python benchmarks/scaling.py [--only folder photo evaluate translate]
+
+Each command runs once beforehand on its small input, so that nothing is left to compile.
+"""
+
+import argparse
+import dataclasses
+import itertools
+import pathlib
+from collections.abc import Iterator
+
+import harness
+import jax
+from harness import CLI, header, row, run, write_photos
+
+from plural_jax.config.loading import load_config
+from plural_jax.inference.model_file import ModelFile, write_model_file
+from plural_jax.training import one_to_many_job
+
+MIXED = [(640, 480), (333, 500), (1280, 720), (256, 256), (1024, 1536)]
+Commands = Iterator[tuple[str, tuple]]
+
+
+def folders(scratch: pathlib.Path, count: int) -> Iterator[tuple[str, pathlib.Path]]:
+    for n in (count, 10 * count):
+        sizes = itertools.islice(itertools.cycle(MIXED), n)
+        yield f"{n} photos of mixed sizes", write_photos(scratch / str(n), sizes)
+
+
+def folder(scratch: pathlib.Path) -> Commands:
+    for name, photos in folders(scratch, 20):
+        yield name, ("complete", photos, "--box=80,80,120,120", "--samples=4", "--keep=2")
+
+
+def photo(scratch: pathlib.Path) -> Commands:
+    for width, height, hole in ((1275, 956, 285), (4032, 3024, 900)):
+        photos = write_photos(scratch / str(width), [(width, height)])
+        box = f"--box={width // 2},{height // 2},{hole},{hole}"
+        yield f"{width}×{height}, a {hole}² hole, best 10 of 50", ("complete", photos, box)
+
+
+def evaluate(scratch: pathlib.Path) -> Commands:
+    for name, photos in folders(scratch, 20):
+        yield name, ("evaluate", "--data", photos, "--samples=4")
+
+
+def translate(scratch: pathlib.Path) -> Commands:
+    method = one_to_many_job.build_method(load_config("one_to_many_grey"))
+    weights = jax.jit(lambda key: method.weights(method.init(key)))(jax.random.key(0))
+    architecture, path = dataclasses.asdict(method.architecture), scratch / "model.safetensors"
+    write_model_file(path, ModelFile("one_to_many", architecture, method.size, weights))
+    for name, photos in folders(scratch, 10):
+        yield name, ("translate", photos, "--model", path)
+
+
+JOBS = {job.__name__: job for job in (folder, photo, evaluate, translate)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=JOBS, default=list(JOBS))
+    args = parser.parse_args()
+    print(harness.machine())
+    header("Command", "Input", "Seconds", "Peak GiB")
+    for job in args.only:
+        with harness.scratch() as scratch:
+            for index, (name, words) in enumerate(JOBS[job](pathlib.Path(scratch))):
+                command = *CLI, *words, "--out", pathlib.Path(scratch, "out")
+                result = [run(*command) for _ in range(1 if index else 2)][-1]
+                row(f"`{words[0]}`", name, f"{result.seconds:.1f}", f"{result.peak_gib:.2f}")
+
+
+if __name__ == "__main__":
+    main()
