@@ -2,8 +2,8 @@
 
     python -m plural_jax.main --config=configs/picnet_fast.py --config.data.train=FOLDER
 
-The networks are the paper's. docs/recipe.md says what each change is worth. Nobody has published
-a figure for it, and the step count is ours.
+docs/recipe.md says what each change is worth, at a small scale. Nobody has published a figure for
+it, and the step count is ours.
 """
 
 from ml_collections import ConfigDict

@@ -2,8 +2,8 @@
 
     python scripts/recipe.py --steps 20000 --data DIR --out workdirs/recipe --config.data.train=DIR
 
-No change alters the cost of a step, so equal steps are equal time. The same command resumes.
---config.FIELD=VALUE overrides a field for every run.
+Only Muon adds to the cost of a step, so equal steps are nearly equal time. The same command
+resumes. --config.FIELD=VALUE overrides a field for every run.
 """
 
 import argparse
@@ -24,9 +24,9 @@ CHANGES = {
     "rate": tuple(f"optimiser.{name}" for name in ("learning_rate", "beta", "warmup", "decay")),
     "muon": ("optimiser.muon",),
     "kl": ("loss.kl",),
+    "ramp": ("loss.adversarial_delay", "loss.adversarial_ramp"),
     "smooth": ("model.upsampling",),
     "prefill": ("model.prefill",),
-    "ramp": ("loss.adversarial_delay", "loss.adversarial_ramp"),
     "masks": ("data.masks.", "data.min_scale", "data.max_", "data.stretch"),
 }
 LONGER = 5

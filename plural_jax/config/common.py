@@ -60,7 +60,7 @@ def section(instance: Any) -> ConfigDict:
 
 def flatten(config: ConfigDict | Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Returns every value under its dotted name."""
-    fields = {}
+    fields: dict[str, Any] = {}
     for name, value in config.items():
         if isinstance(value, ConfigDict | Mapping):
             fields |= flatten(value, f"{prefix}{name}.")

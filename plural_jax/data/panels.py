@@ -31,7 +31,7 @@ class Strips:
     def read(self, index: int, min_side: int) -> list[Rgb]:
         item = self.source[index]
         strip = read_rgb(item)
-        self._check(*strip.shape[:2], describe(item, f"record {index}"))
+        self._check(strip.shape[0], strip.shape[1], describe(item, f"record {index}"))
         return np.hsplit(strip, len(self.names))
 
     def measure(self) -> None:

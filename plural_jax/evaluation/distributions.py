@@ -99,7 +99,7 @@ def _squares(rows: Matrix) -> Float[np.ndarray, " _rows"]:
 def _moments(features: FeatureFile) -> tuple[Float[np.ndarray, " width"], Matrix]:
     """Returns the mean, and a triangular root of the scatter about it."""
     mean = np.sum([block.sum(axis=0) for block in features.blocks()], axis=0) / features.count
-    root = np.empty((0, len(mean)))
+    root: Matrix = np.empty((0, len(mean)))
     for block in features.blocks():
-        root = np.linalg.qr(np.vstack([root, block - mean]), mode="r")
+        root = np.asarray(np.linalg.qr(np.vstack([root, block - mean]), mode="r"))
     return mean, root

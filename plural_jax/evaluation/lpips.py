@@ -106,7 +106,7 @@ def bounding_box(hole: Bool[np.ndarray, "h w"]) -> Box:
         start = max(min((first + last + 1 - length) // 2, len(covered) - length), 0)
         return start, start + length
 
-    return (*span(hole.any(axis=1)), *span(hole.any(axis=0)))
+    return (*span(hole.max(axis=1)), *span(hole.max(axis=0)))
 
 
 @jax.jit
@@ -120,7 +120,7 @@ def mean_distance(embeddings: Sequence[Embedding]) -> Float[Array, ""]:
     count = len(embeddings)
     # Measured from the first, identical embeddings give exactly zero.
     centre = jax.tree.map(lambda x, *rest: x + sum(y - x for y in rest) / count, *embeddings)
-    return 2 * sum(distance(embedding, centre) for embedding in embeddings) / (count - 1)
+    return 2 * jnp.stack([distance(each, centre) for each in embeddings]).sum() / (count - 1)
 
 
 @functools.partial(jax.jit, static_argnums=0)

@@ -53,7 +53,7 @@ class Translation:
         self._size = settings.size or self._maker.size
         with _naming_flags():
             recipes = pairs.plan(generators, stored, layout["derive"])
-            view = Augmentation(*self._size, stretch=True)
+            view = Augmentation(self._size[0], self._size[1], stretch=True)
             # All of them, as a "similar" target must not depend on --limit.
             self._pairs = pairs.Pairs(panels, range(len(panels)), recipes, view, DecodedCache(0))
         self.facts: dict[str, Any] = {"size": self._size, **layout, "panels": ",".join(stored)}

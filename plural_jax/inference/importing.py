@@ -41,7 +41,7 @@ def _read_network(folder: epath.Path, network: str) -> dict[str, np.ndarray]:
     try:
         import torch
     except ImportError:
-        raise InputError("importing needs PyTorch: pip install 'plural-jax[import]'") from None
+        raise InputError("importing needs PyTorch: pip install 'torch>=2.6'") from None
     file = io.BytesIO(path.read_bytes())
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -7,7 +7,10 @@ from jaxtyping import Array, Float
 
 def average_pool(x: Float[Array, "b h w c"]) -> Float[Array, "b h/2 w/2 c"]:
     b, h, w, c = x.shape
-    return x.reshape(b, h // 2, 2, w // 2, 2, c).mean((2, 4))
+    # As a reduction, it takes three times as long on a CPU.
+    top, bottom = jnp.unstack(x.astype(jnp.float32).reshape(b, h // 2, 2, w // 2, 2 * c), axis=2)
+    left, right = jnp.split(top + bottom, 2, -1)
+    return ((left + right) / 4).astype(x.dtype)
 
 
 def resize(x: Float[Array, "b h w c"], size: tuple[int, ...]) -> Float[Array, "b h2 w2 c"]:

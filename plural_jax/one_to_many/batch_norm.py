@@ -45,7 +45,7 @@ class BatchNorm(nn.Module):
         return ((exact - mean) * gain + bias.reshape(1, 1, 1, 1, -1)).astype(x.dtype)
 
     def _running(self) -> list[nn.Variable]:
-        channels = self.get_variable("params", "scale").shape
+        channels: tuple[int, ...] = self.get_variable("params", "scale").shape
         return [
             self.variable("batch_stats", "mean", jnp.zeros, channels),
             self.variable("batch_stats", "variance", jnp.ones, channels),

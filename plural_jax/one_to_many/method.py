@@ -1,7 +1,6 @@
 """The one-to-many cGAN's training step and validation."""
 
 import dataclasses
-import functools
 
 import jax
 import jax.numpy as jnp
@@ -66,11 +65,13 @@ class OneToMany:
         def generate(params: Params) -> tuple[Float[Array, "m b h w 3"], Params]:
             variables = {"params": params, "batch_stats": state["batch_stats"]}
             generators = Generators(self.architecture, axis_name=axis_name)
-            return generators.apply(variables, source, keys, mutable="batch_stats")
+            outputs, statistics = generators.apply(variables, source, keys, mutable="batch_stats")
+            return outputs, dict(statistics)
 
         def judge(params: Params) -> schemes.Judge:
-            return functools.partial(
-                self.discriminator(axis_name).apply, {"params": params}, source
+            discriminator = self.discriminator(axis_name)
+            return lambda images: jnp.asarray(
+                discriminator.apply({"params": params}, source, images)
             )
 
         def descend(name: str, gradients: Params) -> State:

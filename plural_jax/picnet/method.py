@@ -104,7 +104,8 @@ class PicNet:
             warmed = {name: share * losses[name] for name in losses if name.startswith("kl")}
             return (fakes, losses | warmed), vectors
 
-        (fakes, losses), pull_back, vectors = jax.vjp(forward, generator["params"], has_aux=True)
+        outputs, pull_back, vectors = jax.vjp(forward, generator["params"], has_aux=True)
+        fakes, losses = outputs
         d_losses = jax.tree.map(jnp.ones_like, losses)
         d_fakes = jax.tree.map(jnp.zeros_like, fakes)
         if self.loss.adversarial:

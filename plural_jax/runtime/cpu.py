@@ -16,10 +16,11 @@ _PATIENCE = "--xla_cpu_collective_call_terminate_timeout_seconds=1000000000"
 
 def share_the_batch_among_cores(batch_size: int) -> None:
     """XLA runs a narrow convolution on one core, so each core becomes a device. Call it first."""
-    if jax.config.jax_num_cpu_devices < 0 and "device_count" not in os.getenv("XLA_FLAGS", ""):
+    flags = os.getenv("XLA_FLAGS", "")
+    if jax.config.values["jax_num_cpu_devices"] < 0 and "device_count" not in flags:
         counts = range(1, min(cv2.getNumberOfCPUs(), _MOST_DEVICES) + 1)
         jax.config.update("jax_num_cpu_devices", max(n for n in counts if batch_size % n == 0))
-        os.environ["XLA_FLAGS"] = f"{_PATIENCE} {os.getenv('XLA_FLAGS', '')}"
+        os.environ["XLA_FLAGS"] = f"{_PATIENCE} {flags}"
 
 
 def keep_freed_memory() -> None:

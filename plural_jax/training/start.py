@@ -15,7 +15,12 @@ from plural_jax.method import Method, Params, State
 from plural_jax.runtime.checkpoints import Checkpoints, shape_difference
 
 BUNDLED = "bundled"
-_FIXED = ("method", "model", "scheme")  # what a run cannot change once it has begun
+_FIXED = (
+    "method",
+    "model.",
+    "scheme",
+    "optimiser.muon",
+)  # what a run cannot change once it has begun
 
 _log = logging.getLogger(__name__)
 
@@ -38,7 +43,7 @@ def read_position(checkpoints: Checkpoints, config: ConfigDict) -> Position:
     changes = _changes(run["config"], config)
     if "method" in changes:
         changes = {"method": changes["method"]}
-    if fixed := {k: v for k, v in changes.items() if k.split(".")[0] in _FIXED}:
+    if fixed := {k: v for k, v in changes.items() if k.startswith(_FIXED)}:
         raise InputError(
             f"the run in this workdir has another architecture: {_describe(fixed)}. "
             "Restore that, or choose another --workdir"

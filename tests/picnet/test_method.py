@@ -24,6 +24,10 @@ def start():
     return jax.device_get(state) | {"step": np.int32(4)}
 
 
+def floats(losses):
+    return jax.tree.map(float, losses)
+
+
 @functools.cache
 def compiled_step(method):
     return jax.jit(functools.partial(method.train_step, axis_name=None))
@@ -34,7 +38,7 @@ def test_two_devices_give_the_losses_and_gradients_of_one(start):
     two = jax.local_devices()[:2]
     results = devices.ParallelStep(METHOD, two)(devices.replicate(start, two), BATCH, 0, 4, False)
     state, (losses, _) = devices.to_host(results)
-    assert jax.tree.map(float, losses) == pytest.approx(expected_losses, rel=1e-5)
+    assert floats(losses) == pytest.approx(floats(expected_losses), rel=1e-5)
     for player in ("generator", "critics"):
         # With β1 = 0, Adam's first moment is the gradient.
         ours, theirs = (
@@ -70,7 +74,7 @@ def test_bfloat16_keeps_a_float32_state_and_nearly_the_same_losses(start):
         start, BATCH, KEY
     )
     assert {leaf.dtype.name for leaf in jax.tree.leaves((state, losses))} == {"float32", "int32"}
-    assert jax.tree.map(float, losses) == pytest.approx(expected, rel=0.02, abs=1e-3)
+    assert floats(losses) == pytest.approx(floats(expected), rel=0.02, abs=1e-3)
 
 
 @pytest.mark.parametrize("platform", ["tpu", "cuda"])
