@@ -15,10 +15,10 @@ from plural_jax.data.sources import SAMPLES
 
 def get_config() -> ConfigDict:
     config = load_config("picnet_fast")
-    config.update(num_steps=1000, batch_size=8, log_every=10, validation_examples=16)
-    config.update(checkpoint_every=250, validate_every=250)
+    config.update(num_steps=800, batch_size=8, log_every=10, validation_examples=16)
+    config.update(checkpoint_every=200, validate_every=200)
     config.model.update(width=8, max_width=64, latent=32, prior_blocks=1, prefill=False)
-    config.loss.update(kl=0.1, kl_warmup=200, adversarial_delay=700, adversarial_ramp=1000)
+    config.loss.update(kl=0.1, kl_warmup=200, adversarial_delay=600, adversarial_ramp=4000)
     config.optimiser.update(learning_rate=2e-3, warmup_steps=10)
     config.data.update(train=SAMPLES, height=64, width=64, min_scale=0.0)
     config.data.masks.update(centre=2.0, rectangles=1.0, strokes=0.0, wide=1.0)
