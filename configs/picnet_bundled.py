@@ -28,7 +28,7 @@ def get_config(stage: str = "") -> ConfigDict:
         config.loss.update(kl=1.5, kl_warmup=400, adversarial=0.0)
         config.optimiser.learning_rate = 2e-3
     elif stage == "2":
-        config.update(num_steps=800, init_from="workdirs/picnet_bundled_1")
+        config.update(num_steps=1000, init_from="workdirs/picnet_bundled_1")
         config.loss.adversarial = 0.0
         config.optimiser.update(learning_rate=5e-4, decay_share=0.6)
     else:  # The discriminator learns to rank.
