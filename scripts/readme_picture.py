@@ -15,7 +15,7 @@ OUT = pathlib.Path(__file__).parents[1] / "docs/images/completions.jpg"
 # Each photo, its hole as (x, y, width, height), and the part that is shown.
 ROWS = [
     (data.rocket, (290, 115, 66, 300), np.s_[60:420, 140:500]),
-    (data.coffee, (470, 250, 120, 130), np.s_[140:400, 340:600]),
+    (data.hubble_deep_field, (650, 420, 170, 170), np.s_[355:655, 585:885]),
 ]
 KEEP, SIDE, GAP = 3, 300, 4
 

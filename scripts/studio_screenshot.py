@@ -1,4 +1,4 @@
-"""Remakes docs/images/studio.jpg, on scikit-image's coffee photo (Rachel Michetti, CC0).
+"""Remakes docs/images/studio.jpg, on scikit-image's rocket photo (SpaceX, public domain).
 
 python scripts/studio_screenshot.py [--model M] [--out FILE]
 """
@@ -7,21 +7,15 @@ import argparse
 import pathlib
 import sys
 
+import skimage
+
 ROOT = pathlib.Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT))
 
 from benchmarks import studio_driver as driver  # noqa: E402
 
-# Over the spoon, in shares of the photo's width and height.
-STROKE = [
-    (0.685, 0.2),
-    (0.66, 0.36),
-    (0.64, 0.55),
-    (0.58, 0.66),
-    (0.58, 0.76),
-    (0.635, 0.7),
-    (0.64, 0.6),
-]
+# Down the rocket, in shares of the photo's width and height.
+STROKE = [(0.503, 0.33), (0.503, 0.6), (0.503, 0.92)]
 
 
 def main() -> None:
@@ -33,10 +27,10 @@ def main() -> None:
     with driver.studio(*options) as url, driver.chromium() as browser:
         page = browser.new_page(viewport={"width": 1360, "height": 840})
         page.goto(url)
-        page.click("#example")
+        page.set_input_files("#picker", pathlib.Path(skimage.data_dir, "rocket.jpg"))
         page.wait_for_selector("#stage")
         page.select_option("#samples", "50")
-        page.fill("#size", "60")
+        page.fill("#size", "90")
         driver.paint(page, *STROKE)
         driver.choose(page, 0)
         page.mouse.move(0, 0)
