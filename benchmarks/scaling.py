@@ -8,6 +8,7 @@ Each command runs once beforehand on its small input, so that nothing is left to
 import argparse
 import dataclasses
 import itertools
+import multiprocessing
 import pathlib
 from collections.abc import Iterator
 
@@ -46,11 +47,18 @@ def evaluate(scratch: pathlib.Path) -> Commands:
         yield name, ("evaluate", "--data", photos, "--samples=4")
 
 
-def translate(scratch: pathlib.Path) -> Commands:
+def write_translator(path: pathlib.Path) -> None:
     method = one_to_many_job.build_method(load_config("one_to_many_grey"))
     weights = jax.jit(lambda key: method.weights(method.init(key)))(jax.random.key(0))
-    architecture, path = dataclasses.asdict(method.architecture), scratch / "model.safetensors"
+    architecture = dataclasses.asdict(method.architecture)
     write_model_file(path, ModelFile("one_to_many", architecture, method.size, weights))
+
+
+def translate(scratch: pathlib.Path) -> Commands:
+    path = scratch / "model.safetensors"
+    # In a process of its own, since a command's peak memory starts from this one's.
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        pool.apply(write_translator, (path,))
     for name, photos in folders(scratch, 10):
         yield name, ("translate", photos, "--model", path)
 
