@@ -6,19 +6,17 @@ Each command runs once beforehand on its small input, so that nothing is left to
 """
 
 import argparse
-import dataclasses
 import itertools
 import multiprocessing
 import pathlib
 from collections.abc import Iterator
 
 import harness
-import jax
 from harness import CLI, header, row, run, write_photos
+from time_ours import untrained_model
 
 from plural_jax.config.loading import load_config
-from plural_jax.inference.model_file import ModelFile, write_model_file
-from plural_jax.training import one_to_many_job
+from plural_jax.inference.model_file import write_model_file
 
 MIXED = [(640, 480), (333, 500), (1280, 720), (256, 256), (1024, 1536)]
 Commands = Iterator[tuple[str, tuple]]
@@ -48,10 +46,7 @@ def evaluate(scratch: pathlib.Path) -> Commands:
 
 
 def write_translator(path: pathlib.Path) -> None:
-    method = one_to_many_job.build_method(load_config("one_to_many_grey"))
-    weights = jax.jit(lambda key: method.weights(method.init(key)))(jax.random.key(0))
-    architecture = dataclasses.asdict(method.architecture)
-    write_model_file(path, ModelFile("one_to_many", architecture, method.size, weights))
+    write_model_file(path, untrained_model(load_config("one_to_many_grey")))
 
 
 def translate(scratch: pathlib.Path) -> Commands:

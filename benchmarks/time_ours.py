@@ -67,12 +67,16 @@ def pix2pix_train(count: int, side: int) -> Job:
     return train_step(one_to_many_job.build_method(load_config("pix2pix_facades")), batch, count)
 
 
+def untrained_model(config: ConfigDict) -> ModelFile:
+    job = picnet_job if config.method == "picnet" else one_to_many_job
+    method = job.build_method(config)
+    weights = jax.jit(lambda key: method.weights(method.init(key)))(jax.random.key(0))
+    return ModelFile(config.method, dataclasses.asdict(method.architecture), method.size, weights)
+
+
 def picnet_complete(count: int, side: int) -> Job:
     """The paper's full-size network, from a NumPy photo to ranked NumPy pictures."""
-    method = picnet_job.build_method(picnet_config(side))
-    weights = jax.jit(lambda key: method.weights(method.init(key)))(jax.random.key(0))
-    architecture = dataclasses.asdict(method.architecture)
-    model = Completer(ModelFile("picnet", architecture, (side, side), weights))
+    model = Completer(untrained_model(picnet_config(side)))
     image, hole = pixels(side, side), centre_hole(side)
     return lambda: list(model.complete(image, hole, samples=count, keep=10, blend=False))
 

@@ -22,9 +22,10 @@ KEEP, SIDE, GAP = 3, 300, 4
 
 def main() -> None:
     model, rows = plural_jax.load(), []
-    for photo, box, shown in ROWS:
-        fills = model.complete(photo(), box=box, keep=KEEP)
-        marked = np.where(fills.hole[..., None], photo() // 2 + 127, photo())
+    for read, box, shown in ROWS:
+        photo = read()
+        fills = model.complete(photo, box=box, keep=KEEP)
+        marked = np.where(fills.hole[..., None], photo // 2 + 127, photo)
         tiles = [Image.fromarray(x[shown]).resize((SIDE, SIDE)) for x in (marked, *fills)]
         edges = (0, GAP), (0, GAP), (0, 0)
         rows.append(np.hstack([np.pad(tile, edges, constant_values=255) for tile in tiles]))

@@ -7,7 +7,7 @@ from jaxtyping import Array, Float
 
 def average_pool(x: Float[Array, "b h w c"]) -> Float[Array, "b h/2 w/2 c"]:
     b, h, w, c = x.shape
-    # As a reduction, it takes three times as long on a CPU.
+    # As a reduction, it takes up to three times as long on a CPU.
     top, bottom = jnp.unstack(x.astype(jnp.float32).reshape(b, h // 2, 2, w // 2, 2 * c), axis=2)
     left, right = jnp.split(top + bottom, 2, -1)
     return ((left + right) / 4).astype(x.dtype)

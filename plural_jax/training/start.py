@@ -15,12 +15,8 @@ from plural_jax.method import Method, Params, State
 from plural_jax.runtime.checkpoints import Checkpoints, shape_difference
 
 BUNDLED = "bundled"
-_FIXED = (
-    "method",
-    "model.",
-    "scheme",
-    "optimiser.muon",
-)  # what a run cannot change once it has begun
+# The prefixes of the fields that a run cannot change once it has begun.
+_FIXED = ("method", "model.", "scheme", "optimiser.muon")
 
 _log = logging.getLogger(__name__)
 
